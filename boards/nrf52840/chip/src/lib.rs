@@ -1,4 +1,4 @@
-//! What an nRF52840 needs at every start, for the self-contained images and Tock's first stage.
+//! What the self-contained images share with their bootloader and with Tock's first stage.
 //!
 //! Nothing here has a static, so it can run before a kernel has set up its RAM.
 
@@ -6,5 +6,7 @@
 #![allow(unsafe_code, reason = "board support")]
 
 pub mod errata;
+pub mod layout;
 pub mod nvmc;
 pub mod uicr;
+pub mod watchdog;

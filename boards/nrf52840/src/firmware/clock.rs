@@ -7,6 +7,7 @@ use critical_section::Mutex;
 use nrf_pac::clock::vals::Lfclksrc;
 use nrf_pac::{CLOCK, Interrupt, RTC1};
 use pqsk_nrf52840::Uptime;
+use pqsk_nrf52840_chip::watchdog;
 
 const PRESCALER: u16 = (32_768 / Uptime::TICKS_PER_SECOND - 1) as u16;
 
@@ -19,8 +20,9 @@ static UPTIME: Mutex<RefCell<Uptime>> = Mutex::new(RefCell::new(Uptime::new()));
 /// from it, and a board needs no 32 kHz crystal.
 pub fn start() {
     // A bootloader may have left the slow clock on, and its source cannot change while it is.
+    // The watchdog keeps it running whatever we ask, so then there is no end to wait for.
     CLOCK.tasks_lfclkstop().write_value(1);
-    while CLOCK.lfclkstat().read().state() {}
+    while CLOCK.lfclkstat().read().state() && !watchdog::is_running() {}
     CLOCK.lfclksrc().write(|source| source.set_src(Lfclksrc::Synth));
 
     CLOCK.events_hfclkstarted().write_value(0);

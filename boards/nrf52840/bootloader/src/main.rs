@@ -1,0 +1,64 @@
+//! Runs first on a key that takes updates: swaps the banks if that is due, and starts the image.
+//!
+//! No update replaces this, so it does as little as it can. It has no USB and checks no signature:
+//! the running image has verified the spare one before it scheduled the swap.
+
+#![no_std]
+#![no_main]
+#![allow(unsafe_code, reason = "board support")]
+
+use core::panic::PanicInfo;
+use core::{ptr, slice};
+
+use cortex_m::peripheral::SCB;
+use cortex_m_rt::{ExceptionFrame, entry, exception};
+use pqsk_banks::{Banks, Fault, Flash};
+use pqsk_nrf52840_chip::layout::{ACTIVE_BANK, BANK_BYTES, SWAP_STATE};
+use pqsk_nrf52840_chip::{nvmc, uicr, watchdog};
+
+#[entry]
+fn main() -> ! {
+    // Here too, so that a chip which was left open can be flashed whatever the banks hold.
+    uicr::apply_debug_protection();
+    let mut banks = Banks::new(Pages, SWAP_STATE, BANK_BYTES);
+    // Half of an image must never run, so a step that fails is tried again from a reset.
+    if banks.prepare_boot().is_err() {
+        SCB::sys_reset();
+    }
+    if banks.will_swap() {
+        watchdog::start();
+    }
+    // SAFETY: the active bank starts with a vector table. If that is no good, the chip resets.
+    unsafe { cortex_m::asm::bootload(ptr::with_exposed_provenance(ACTIVE_BANK)) }
+}
+
+struct Pages;
+
+impl Flash for Pages {
+    fn read(&self, address: usize, length: usize) -> &[u8] {
+        // SAFETY: the range is in the banks, which are changed only by `&mut self`.
+        unsafe { slice::from_raw_parts(ptr::with_exposed_provenance(address), length) }
+    }
+
+    fn write(&mut self, address: usize, word: [u8; 4]) -> Result<(), Fault> {
+        // SAFETY: the word is in the banks, of which none is running or borrowed.
+        unsafe { nvmc::write(address, word) }.then_some(()).ok_or(Fault)
+    }
+
+    fn erase(&mut self, address: usize) -> Result<(), Fault> {
+        // It may still be running from an earlier trial.
+        watchdog::feed();
+        // SAFETY: as for a write.
+        unsafe { nvmc::erase(address) }.then_some(()).ok_or(Fault)
+    }
+}
+
+#[panic_handler]
+fn panic(_: &PanicInfo) -> ! {
+    SCB::sys_reset()
+}
+
+#[exception]
+unsafe fn HardFault(_: &ExceptionFrame) -> ! {
+    SCB::sys_reset()
+}
