@@ -11,7 +11,8 @@ use pqsk_stack::wiped_by;
 use crate::env::KeyEnv;
 use crate::transport::card::reader::Reader;
 use crate::transport::card::{Card, Task, apdu};
-use crate::{PinError, Platform, Report, StartError, Touch, preset_pin};
+use crate::update::Update;
+use crate::{PinError, Platform, Report, StartError, Touch, Updater, preset_pin};
 
 /// The longest sleep of the run loop, and so how late the light or a timeout can be.
 const IDLE_STEP_MS: u32 = 50;
@@ -56,6 +57,11 @@ impl<P: Platform> Authenticator<P> {
             if self.platform().send(&report).is_err() {
                 break;
             }
+        }
+        if matches!(self.ctap.env().update, Update::Scheduled)
+            && let Some(updater) = self.platform().updater()
+        {
+            updater.restart();
         }
     }
 

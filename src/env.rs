@@ -25,6 +25,7 @@ use crate::crypto::Primitives;
 use crate::rng::Drbg;
 use crate::store::{self, Store, legacy};
 use crate::transport::{self, Link};
+use crate::update::{self, Update};
 use crate::{
     Platform, Report, StartError, attestation, config, extensions, info, limits, signing, vendor,
     verification,
@@ -42,6 +43,7 @@ pub struct KeyEnv<P: Platform> {
     rng: Drbg,
     restarted_by_fault: bool,
     intent: Intent,
+    pub update: Update,
 }
 
 impl<P: Platform> KeyEnv<P> {
@@ -54,6 +56,7 @@ impl<P: Platform> KeyEnv<P> {
                 store,
                 rng,
                 intent: Intent::new(),
+                update: Update::None,
             }),
             Err(error) => Err((error, platform)),
         }
@@ -172,10 +175,19 @@ impl<P: Platform> Env for KeyEnv<P> {
         request: &[u8],
         pin: &mut ClientPin<Self>,
     ) -> Option<Vec<u8>> {
-        let parameters = request.strip_prefix(&[limits::SIGNING])?;
-        Some(vendor::reply(signing::admit(self, pin, parameters).and_then(|request| {
-            request.serve(&mut self.store, &mut Signer { link: &self.link, rng: &mut self.rng })
-        })))
+        let outcome = match request {
+            [limits::SIGNING, encoded @ ..] => signing::admit(self, pin, encoded).and_then(|it| {
+                it.serve(&mut self.store, &mut Signer { link: &self.link, rng: &mut self.rng })
+            }),
+            [limits::UPDATE, encoded @ ..]
+                if self.link.with_platform(|it| it.updater().is_some()) =>
+            {
+                let request = update::admit(self, pin, encoded);
+                request.and_then(|it| self.update.serve(&self.link, it)).map(|()| None)
+            }
+            _ => return None,
+        };
+        Some(vendor::reply(outcome))
     }
 
     #[inline(never)]
@@ -190,7 +202,11 @@ impl<P: Platform> Env for KeyEnv<P> {
     #[inline(never)]
     fn extend_response(&mut self, response: &mut ResponseData) -> CtapResult<()> {
         match response {
-            ResponseData::AuthenticatorGetInfo(info) => info::extend(self, info),
+            ResponseData::AuthenticatorGetInfo(info) => {
+                info::extend(self, info)?;
+                // Every client asks this first. An image that can answer has USB and its store.
+                update::end_trial(&self.link)
+            }
             _ => Ok(()),
         }
     }

@@ -19,6 +19,7 @@ mod config;
 mod crypto;
 mod cycles;
 mod env;
+mod envelope;
 mod extensions;
 mod info;
 mod limits;
@@ -29,17 +30,19 @@ mod signing;
 mod start_error;
 mod store;
 mod transport;
+mod update;
 pub mod usb;
 mod vendor;
 mod verification;
 
 pub use authenticator::{Authenticator, halt, run};
 pub use button::Debouncer;
-pub use platform::{CycleCounter, FromReader, Transport};
+pub use platform::{CycleCounter, FromReader, Transport, Updater};
 pub use platform::{Fault, Flash, PAGE_BYTES, Platform, Report, STORE_BYTES, STORE_PAGES, Touch};
 pub use pqsk_signatures::{Fast, Lean, OnStack, Scratch, Tiny};
 pub use preset_pin::{PinError, check_pin};
 pub use start_error::StartError;
+pub use update::MANIFEST_BYTES;
 
 /// The heap that any request, with its reply, is answered in.
 pub const HEAP_BYTES: usize = 32_000;

@@ -1,4 +1,6 @@
-//! What a board provides. Everything above these two traits is written once.
+//! What a board provides. Everything above these traits is written once.
+
+use core::convert::Infallible;
 
 use pqsk_signatures::{Lean, Scratch};
 
@@ -146,9 +148,19 @@ pub trait Platform {
         Ok(())
     }
 
-    /// Whether this start followed a crash, and so must not count as a replug.
+    /// Whether this start followed a crash or an update, and so must not count as a replug.
     fn restarted_by_fault(&self) -> bool {
         false
+    }
+
+    /// The SHA-256 digest of the running image, if the board can read that.
+    fn image_sha256(&self) -> Option<[u8; 32]> {
+        None
+    }
+
+    /// The board's two banks, if it takes signed updates. Without them there is no such command.
+    fn updater(&mut self) -> Option<&mut impl Updater> {
+        None::<&mut Infallible>
     }
 
     /// Wipes the stack below the caller, where a command has just run.
@@ -173,4 +185,52 @@ pub trait Flash {
 
     /// Sets every bit of a page below [`STORE_PAGES`].
     fn erase(&mut self, page: usize) -> Result<(), Fault>;
+}
+
+/// Two banks of flash, and a bootloader that swaps them. A power cut must leave one image whole.
+pub trait Updater {
+    /// The bank that is running. The image's manifest lies 256 bytes into it.
+    fn active(&self) -> &[u8];
+
+    /// The other bank.
+    fn spare(&self) -> &[u8];
+
+    /// Replaces the page at `offset` in the spare bank by up to [`PAGE_BYTES`].
+    fn stage(&mut self, offset: usize, bytes: &[u8]) -> Result<(), Fault>;
+
+    /// Has the next start run the spare image on trial, and the one after that go back.
+    fn schedule_swap(&mut self) -> Result<(), Fault>;
+
+    /// Ends the running image's trial, if it is on one, so that it stays.
+    fn keep(&mut self) -> Result<(), Fault>;
+
+    /// Restarts the board, once the host has had time to fetch the last report.
+    fn restart(&mut self);
+}
+
+/// What a board without updates never has.
+impl Updater for Infallible {
+    fn active(&self) -> &[u8] {
+        match *self {}
+    }
+
+    fn spare(&self) -> &[u8] {
+        match *self {}
+    }
+
+    fn stage(&mut self, _: usize, _: &[u8]) -> Result<(), Fault> {
+        match *self {}
+    }
+
+    fn schedule_swap(&mut self) -> Result<(), Fault> {
+        match *self {}
+    }
+
+    fn keep(&mut self) -> Result<(), Fault> {
+        match *self {}
+    }
+
+    fn restart(&mut self) {
+        match *self {}
+    }
 }

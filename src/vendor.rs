@@ -15,10 +15,11 @@ use crate::algorithms::{self, EDDSA, ES256};
 use crate::crypto::Scalar;
 use crate::store::{MAX_VALUE_BYTES, Store, keys};
 use crate::transport::Link;
-use crate::{Platform, certificate, cycles, limits};
+use crate::{Platform, certificate, cycles, limits, update};
 
 const STATUS: u8 = 0x50;
 const PROVISION: u8 = 0x51;
+const DESCRIBE_IMAGE: u8 = 0x53;
 const COUNT_CYCLES: u8 = 0x5F;
 
 /// The reply to `request`, if it is one of our commands.
@@ -28,6 +29,7 @@ pub fn serve<P: Platform>(store: &mut Store<P>, link: &Link<P>, request: &[u8]) 
         [PROVISION, parameters @ ..] => {
             Some(reply(provision(store, link, parameters).map(|()| None)))
         }
+        [DESCRIBE_IMAGE, ..] => Some(reply(link.with_platform(update::describe).map(Some))),
         [COUNT_CYCLES, parameters @ ..] if P::UNATTENDED => {
             Some(reply(cycles::count_signing::<P>(parameters).map(Some)))
         }

@@ -5,6 +5,10 @@ use std::{env, fs};
 
 use pqsk_dilithium::{FAST_SCRATCH_WORDS, TINY_SCRATCH_WORDS};
 
+#[allow(dead_code, reason = "the firmware uses the rest")]
+#[path = "chip/src/layout.rs"]
+mod layout;
+
 /// The heap and every other static.
 const STATIC_BYTES: usize = 33_024;
 /// The stack beside the signer's scratch space: the deepest command's frames, and an interrupt's.
@@ -20,8 +24,14 @@ fn main() {
     let feature = |name| env::var_os(format!("CARGO_FEATURE_{name}")).is_some();
 
     // On the Dongle, the first page is Nordic's master boot record.
-    let flash_start = if feature("DONGLE") { 0x1000 } else { 0 };
-    let flash_bytes = if feature("RESEARCH") { 384_000 } else { 300_000 };
+    let mut flash_start = if feature("DONGLE") { 0x1000 } else { 0 };
+    let mut flash_bytes = if feature("RESEARCH") { 384_000 } else { 300_000 };
+    let mut sections = String::new();
+    if feature("UPDATES") {
+        // The budget covers the bootloader too.
+        (flash_start, flash_bytes) = (layout::ACTIVE_BANK, flash_bytes - layout::ACTIVE_BANK);
+        sections = room_for_updates();
+    }
     let stack_bytes = if feature("RESEARCH") {
         // Falcon takes more than any profile does.
         144 * 1024 - STATIC_BYTES
@@ -43,13 +53,27 @@ fn main() {
          }}
          _stack_end = ORIGIN(STACK);
          _stack_start = ORIGIN(STACK) + LENGTH(STACK);
-         MemoryManagement = HardFault;"
+         MemoryManagement = HardFault;
+         {sections}"
     );
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
     fs::write(out.join("memory.x"), map).expect("OUT_DIR is writable");
     println!("cargo::rustc-link-search={}", out.display());
     println!("cargo::rustc-link-arg-bins=-Tlink.x");
     println!("cargo::rustc-link-arg-bins=--nmagic");
+}
+
+/// Two sections that tools/builder/updates.py fills in, so that no key or version is compiled.
+fn room_for_updates() -> String {
+    format!(
+        "MEMORY {{ BOOTLOADER : ORIGIN = 0, LENGTH = {} }}
+         SECTIONS {{
+           .bootloader : {{ LONG(0); . = LENGTH(BOOTLOADER); }} > BOOTLOADER
+           .manifest ORIGIN(FLASH) + 256 : {{ KEEP(*(.manifest)) }} > FLASH
+         }} INSERT AFTER .vector_table;
+         _stext = ALIGN(ADDR(.manifest) + SIZEOF(.manifest), ALIGNOF(.text));",
+        layout::ACTIVE_BANK
+    )
 }
 
 /// The bytes of stack for a signer with this scratch space, aligned as a stack must be.

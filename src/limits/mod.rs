@@ -12,6 +12,8 @@ pub const MAX_CREDENTIALS_IN_LIST: usize = 16;
 ///
 /// The longest that makes sense, setMinPINLength with 8 full RP IDs, has about 2100 bytes.
 const MAX_AUTHENTICATED_BYTES: usize = 3072;
+/// The longest request of an update: a page, and the maps around it.
+const MAX_UPDATE_BYTES: usize = crate::PAGE_BYTES + 64;
 /// The longest domain name.
 const MAX_SITE_BYTES: usize = 253;
 const HASH_BYTES: usize = 32;
@@ -25,6 +27,8 @@ const CONFIG: u8 = 0x0D;
 const CREDENTIAL_MANAGEMENT_PREVIEW: u8 = 0x41;
 /// pqsk's own command for signing keys.
 pub const SIGNING: u8 = 0x52;
+/// pqsk's own command for updates, which only some boards have.
+pub const UPDATE: u8 = 0x54;
 
 /// Checks the bytes of a request that OpenSK is about to decode.
 pub fn check_request(request: &[u8]) -> CtapResult<()> {
@@ -39,6 +43,12 @@ pub fn check_request(request: &[u8]) -> CtapResult<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// The same for what follows the command byte of an update.
+pub fn check_update(encoded: &[u8]) -> CtapResult<()> {
+    cbor::check(encoded)?;
+    require(encoded.len() <= MAX_UPDATE_BYTES, Status::CTAP2_ERR_REQUEST_TOO_LARGE)
 }
 
 /// Checks the fields that are signed, or kept after the command has been answered.

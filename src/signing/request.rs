@@ -3,14 +3,13 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use opensk::api::persist::Persist;
-use opensk::ctap::client_pin::{ClientPin, PinPermission};
+use opensk::ctap::cbor_read;
+use opensk::ctap::client_pin::ClientPin;
 use opensk::ctap::data_formats::{
-    GetAssertionHmacSecretInput, PinUvAuthProtocol, extract_bool, extract_byte_string, extract_map,
+    GetAssertionHmacSecretInput, extract_bool, extract_byte_string, extract_map,
     extract_text_string, extract_unsigned, ok_or_missing,
 };
 use opensk::ctap::status_code::{Ctap2StatusCode as Status, CtapResult};
-use opensk::ctap::{cbor_read, cbor_write};
 use opensk::env::Env;
 use sk_cbor::destructure_cbor_map;
 
@@ -18,6 +17,7 @@ use super::algorithm::Algorithm;
 use super::record::{MAX_NAME_BYTES, MAX_STRETCHING_BYTES, Record};
 use super::seal::SealingKey;
 use super::{NewKey, Request};
+use crate::envelope::Envelope;
 use crate::store::Store;
 use crate::{Platform, limits};
 
@@ -39,10 +39,11 @@ where
     P: Platform,
     E: Env<Persist = Store<P>>,
 {
-    let (subcommand, parameters, proof) = open_envelope(encoded)?;
+    let envelope = Envelope::open(encoded)?;
+    let Envelope { subcommand, ref parameters, .. } = envelope;
     let request = match subcommand {
         LIST => Request::List,
-        PUBLIC_KEY..=INSTALL_CERTIFICATE => decode(env.persist(), pin, subcommand, &parameters)?,
+        PUBLIC_KEY..=INSTALL_CERTIFICATE => decode(env.persist(), pin, subcommand, parameters)?,
         _ => return Err(Status::CTAP2_ERR_INVALID_SUBCOMMAND),
     };
     let needs_pin = match &request {
@@ -53,42 +54,12 @@ where
         | Request::StageCertificate(..)
         | Request::InstallCertificate(..) => true,
     };
-    if needs_pin && env.persist().pin_hash()?.is_some() {
-        let (protocol, mac) = proof.ok_or(Status::CTAP2_ERR_PUAT_REQUIRED)?;
-        // As for authenticatorConfig (CTAP 2.3, section 6.11), but with this command's byte.
-        let message = [&[0xFF; 32][..], &[limits::SIGNING, subcommand as u8], &parameters].concat();
-        pin.verify_pin_uv_auth_token(env, &message, &mac, protocol)?;
-        pin.has_permission(PinPermission::AuthenticatorConfiguration)?;
-        // One entry of the PIN pays for one touch.
-        if subcommand != STAGE_CERTIFICATE {
-            pin.clear_token_flags();
-        }
+    let used_token = needs_pin && envelope.check_pin(env, pin, limits::SIGNING)?;
+    // One entry of the PIN pays for one touch.
+    if used_token && subcommand != STAGE_CERTIFICATE {
+        pin.clear_token_flags();
     }
     Ok(request)
-}
-
-/// A pinUvAuthParam and its protocol.
-type Proof = (PinUvAuthProtocol, Vec<u8>);
-
-/// The subcommand, its parameters as they were sent, and the proof of the PIN.
-fn open_envelope(encoded: &[u8]) -> CtapResult<(u64, Vec<u8>, Option<Proof>)> {
-    destructure_cbor_map! {
-        let {
-            1 => subcommand,
-            2 => parameters,
-            3 => protocol,
-            4 => mac,
-        } = extract_map(cbor_read(encoded)?)?;
-    }
-    let subcommand = extract_unsigned(ok_or_missing(subcommand)?)?;
-    // Only canonical CBOR is decoded, so encoding gives the same bytes again.
-    let mut as_sent = Vec::new();
-    cbor_write(parameters.unwrap_or(Value::map(Vec::new())), &mut as_sent)?;
-    let proof = match mac {
-        Some(mac) => Some((ok_or_missing(protocol)?.try_into()?, extract_byte_string(mac)?)),
-        None => None,
-    };
-    Ok((subcommand, as_sent, proof))
 }
 
 fn decode<P: Platform, E: Env>(

@@ -74,6 +74,11 @@ impl<P: Platform> Link<P> {
         self.with(|_, board| board.platform.verifies_everyone())
     }
 
+    /// Lends out the platform while a command runs.
+    pub fn with_platform<R>(&self, work: impl FnOnce(&mut P) -> R) -> R {
+        self.with(|_, board| work(&mut board.platform))
+    }
+
     pub fn begin_command(&self, channel: Channel) {
         let channel = match channel {
             Channel::MainHid(id) => Some(id),

@@ -13,9 +13,12 @@ mod button;
 mod clock;
 mod cycles;
 mod flash;
+mod image;
 mod light;
 mod reset;
 mod rng;
+#[cfg(feature = "updates")]
+mod update;
 mod usb;
 
 use nrf_pac::interrupt;
@@ -37,6 +40,9 @@ fn main() -> ! {
     uicr::apply_debug_protection();
     uicr::connect_reset_button();
     nvmc::enable_instruction_cache();
+    #[cfg(feature = "updates")]
+    // SAFETY: this is the only one.
+    let updater = unsafe { update::Updater::new() };
     light::start();
     button::start();
     clock::start();
@@ -49,6 +55,8 @@ fn main() -> ! {
         asking: false,
         started_ms: clock::now_ms(),
         restarted_by_fault: reset::take_was_by_software() && !cable_was_out,
+        #[cfg(feature = "updates")]
+        updater,
     };
     usb::attach(if Board::UNATTENDED { pqsk::usb::UNATTENDED_PRODUCT } else { pqsk::usb::PRODUCT });
     // SAFETY: this is the only `Store`.
@@ -60,6 +68,8 @@ fn RTC1() {
     let now_ms = clock::acknowledge_tick();
     button::sample(now_ms);
     usb::filler::tick(now_ms);
+    #[cfg(feature = "updates")]
+    update::tick();
     if usb::lost_vbus() {
         reset::restart();
     }
@@ -79,6 +89,8 @@ struct Board {
     asking: bool,
     started_ms: u64,
     restarted_by_fault: bool,
+    #[cfg(feature = "updates")]
+    updater: update::Updater,
 }
 
 impl Platform for Board {
@@ -143,6 +155,15 @@ impl Platform for Board {
 
     fn restarted_by_fault(&self) -> bool {
         self.restarted_by_fault
+    }
+
+    fn image_sha256(&self) -> Option<[u8; 32]> {
+        Some(image::sha256())
+    }
+
+    #[cfg(feature = "updates")]
+    fn updater(&mut self) -> Option<&mut impl pqsk::Updater> {
+        Some(&mut self.updater)
     }
 
     fn wipe_stack() {
