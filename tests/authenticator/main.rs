@@ -17,5 +17,6 @@ mod properties;
 mod signing_keys;
 mod steps;
 mod u2f_touch;
+mod updates;
 mod upstream;
 mod user_reports;

@@ -4,8 +4,10 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use fastrand::Rng;
-use pqsk::{Fault, FromReader, Platform, Report, Touch};
+use pqsk::{Fault, FromReader, Platform, Report, Touch, Updater};
+use sha2::{Digest, Sha256};
 
+use crate::banks::Banks;
 use crate::flash::{NorFlash, Probe};
 use crate::hid;
 
@@ -31,6 +33,8 @@ pub struct Bench {
     pub held_ms: Range<u64>,
     /// The entropy source, or `None` once it has failed.
     pub entropy: Option<Rng>,
+    /// Where updates go, if the key takes any.
+    pub banks: Option<Banks>,
     asking: bool,
     flash: Probe,
     committed_steps: usize,
@@ -50,6 +54,7 @@ impl Bench {
             touches: 0,
             held_ms: 0..u64::MAX,
             entropy,
+            banks: None,
             asking: false,
             flash,
             committed_steps: 0,
@@ -129,6 +134,14 @@ impl Platform for Bench {
     }
 
     fn set_light(&mut self, _lit: bool) {}
+
+    fn image_sha256(&self) -> Option<[u8; 32]> {
+        self.banks.as_ref().map(|banks| Sha256::digest(banks.active()).into())
+    }
+
+    fn updater(&mut self) -> Option<&mut impl Updater> {
+        self.banks.as_mut()
+    }
 
     fn commit(&mut self) -> Result<(), Fault> {
         self.committed_steps = self.flash.step_count();

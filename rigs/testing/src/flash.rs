@@ -10,7 +10,7 @@ use std::rc::Rc;
 use fastrand::Rng;
 use pqsk::{Fault, Flash, PAGE_BYTES, STORE_BYTES};
 
-/// The contents of the store's pages.
+/// The contents of the store's pages, or of the banks'.
 pub type Image = Vec<u8>;
 
 /// Flash that was never written.
@@ -140,10 +140,10 @@ pub struct NorFlash {
 impl NorFlash {
     /// Flash with the given contents.
     pub fn new(image: Image) -> Self {
-        assert_eq!(image.len(), STORE_BYTES);
+        assert!(image.len().is_multiple_of(PAGE_BYTES));
         let history = History { before: image.clone(), steps: Vec::new() };
         let probe = Probe(Rc::new(RefCell::new(Record { history, step_count: 0, broken: false })));
-        Self { image, writes_per_word: vec![0; STORE_BYTES / 4], probe }
+        Self { writes_per_word: vec![0; image.len() / 4], image, probe }
     }
 
     /// A view that outlives a move of the flash.

@@ -5,6 +5,7 @@ use std::iter;
 use fastrand::Rng;
 use pqsk::{Authenticator, StartError};
 
+use crate::banks::Banks;
 use crate::bench::Bench;
 use crate::client::Client;
 use crate::flash::{self, Image, NorFlash, Probe};
@@ -46,7 +47,9 @@ impl Key {
     /// Removes the power between two commands, and restores it.
     pub fn replug(&mut self) {
         let seed = Rng::with_seed(!self.seed).u64(..);
+        let banks = self.bench().banks.take().map(|banks| Banks::boot(banks.flash.image()));
         *self = Self::start(self.flash.image(), seed).expect("a key starts after a replug");
+        self.bench().banks = banks;
     }
 
     /// The key's surroundings.

@@ -6,6 +6,7 @@
 // The macros of `sk-cbor` name this crate.
 extern crate alloc;
 
+pub mod banks;
 pub mod bench;
 pub mod card;
 pub mod cbor;
@@ -19,6 +20,7 @@ mod key;
 mod pin;
 pub mod signing;
 pub mod status;
+pub mod update;
 
 pub use client::{Client, Passkey, Reply, certificate, sealed_blob};
 pub use credential::{Credential, Registration, SignIn, algorithms, descriptor};

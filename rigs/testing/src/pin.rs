@@ -60,7 +60,12 @@ impl Token {
 
     /// The parameters of the command for signing keys.
     pub fn signing(&self, subcommand: u8, parameters: Value) -> Value {
-        self.subcommand(&[&[0xFF; 32][..], &[0x52]].concat(), subcommand, Some(parameters))
+        self.vendor(0x52, subcommand, parameters)
+    }
+
+    /// The parameters of one of our commands that may need the PIN.
+    pub fn vendor(&self, command: u8, subcommand: u8, parameters: Value) -> Value {
+        self.subcommand(&[&[0xFF; 32][..], &[command]].concat(), subcommand, Some(parameters))
     }
 
     /// The parameters of authenticatorLargeBlobs that write part of an array of `length` bytes.

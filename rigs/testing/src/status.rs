@@ -3,6 +3,7 @@
 #![allow(missing_docs, reason = "the names are the specification's")]
 
 pub const OK: u8 = 0x00;
+pub const INVALID_COMMAND: u8 = 0x01;
 pub const INVALID_PARAMETER: u8 = 0x02;
 pub const INVALID_LENGTH: u8 = 0x03;
 pub const INVALID_SEQ: u8 = 0x04;
@@ -10,8 +11,10 @@ pub const TIMEOUT: u8 = 0x05;
 pub const CBOR_UNEXPECTED_TYPE: u8 = 0x11;
 pub const INVALID_CBOR: u8 = 0x12;
 pub const MISSING_PARAMETER: u8 = 0x14;
+pub const LIMIT_EXCEEDED: u8 = 0x15;
 pub const LARGE_BLOB_STORAGE_FULL: u8 = 0x18;
 pub const CREDENTIAL_EXCLUDED: u8 = 0x19;
+pub const INVALID_CREDENTIAL: u8 = 0x22;
 pub const UNSUPPORTED_ALGORITHM: u8 = 0x26;
 pub const OPERATION_DENIED: u8 = 0x27;
 pub const KEY_STORE_FULL: u8 = 0x28;
@@ -35,3 +38,5 @@ pub const UNAUTHORIZED_PERMISSION: u8 = 0x40;
 pub const OTHER: u8 = 0x7F;
 /// OpenSK's status for what should never happen.
 pub const INTERNAL_ERROR: u8 = 0xF2;
+/// OpenSK's status for flash that fails.
+pub const HARDWARE_FAILURE: u8 = 0xF3;

@@ -4,6 +4,7 @@
 
 mod model;
 mod trial;
+mod update;
 
 use fastrand::Rng;
 use pqsk_testing::signing::NewKey;
