@@ -123,15 +123,26 @@ class Key:
         self, subcommand: int, parameters: Mapping[int, Any] | None = None
     ) -> Mapping[int, Any]:
         """Sends authenticatorConfig (CTAP 2.3, section 6.11), with the PIN if the key has one."""
+        return self.send_subcommand(Ctap2.CMD.CONFIG, subcommand, parameters, with_pin=True)
+
+    def send_subcommand(
+        self,
+        command: int,
+        subcommand: int,
+        parameters: Mapping[int, Any] | None,
+        *,
+        with_pin: bool = False,
+    ) -> Mapping[int, Any]:
+        """Sends a command that is built like authenticatorConfig, as some of ours are."""
         request: dict[int, Any] = {1: subcommand}
-        message = b"\xff" * 32 + bytes([Ctap2.CMD.CONFIG, subcommand])
+        message = b"\xff" * 32 + bytes([command, subcommand])
         if parameters is not None:
             request[2] = parameters
             message += cbor.encode(parameters)
         with self.exchange():
-            if self.has_pin:
+            if with_pin and self.has_pin:
                 request[4], request[3] = self.authorise(message, Permission.AUTHENTICATOR_CFG)
-            return self.send(Ctap2.CMD.CONFIG, request)
+            return self.send(command, request)
 
     @contextmanager
     def exchange(self) -> Iterator[None]:

@@ -1,4 +1,4 @@
-"""Reads private keys and certificates from files, in the forms in which people keep them."""
+"""Reads keys and certificates from files, in the forms in which people keep them."""
 
 import re
 from base64 import b64decode
@@ -11,7 +11,7 @@ from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat import asn1
 from cryptography.hazmat.primitives import serialization
-from cryptography.hazmat.primitives.asymmetric.types import PrivateKeyTypes
+from cryptography.hazmat.primitives.asymmetric.types import PrivateKeyTypes, PublicKeyTypes
 from cryptography.hazmat.primitives.serialization import pkcs7
 
 from pqsk.errors import Exit, Failure
@@ -28,13 +28,26 @@ _PKCS12_START = re.compile(rb"\x30(\x80|\x82..)\x02\x01\x03", re.DOTALL)
 
 def load_private_key(path: Path, ask_password: Callable[[], str]) -> PrivateKeyTypes:
     """The one key in a file, which may hold it more than once, as joined bundles do."""
-    ask_once = cache(ask_password)
-    keys = [_private_key(each, path, ask_once) for each in _objects(path, "PRIVATE KEY")]
-    if not keys:
-        raise _refusal(f"{path} holds no private key in PEM or DER")
+    keys = load_private_keys(path, ask_password)
     if any(key.public_key() != keys[0].public_key() for key in keys):
         raise _refusal(f"{path} holds several private keys. Keep only the one to be used")
     return keys[0]
+
+
+def load_private_keys(path: Path, ask_password: Callable[[], str]) -> list[PrivateKeyTypes]:
+    """Every private key in a file. There is at least one."""
+    ask_once = cache(ask_password)
+    if keys := [_private_key(each, path, ask_once) for each in _objects(path, "PRIVATE KEY")]:
+        return keys
+    raise _refusal(f"{path} holds no private key in PEM or DER")
+
+
+def load_public_keys(path: Path) -> list[PublicKeyTypes]:
+    """Every public key in a PEM file. There is at least one."""
+    with suppress(ValueError, UnsupportedAlgorithm):
+        if keys := [serialization.load_pem_public_key(it) for it in _objects(path, "PUBLIC KEY")]:
+            return keys
+    raise _refusal(f"{path} is damaged, or holds no public key in PEM")
 
 
 def load_certificates(path: Path) -> list[x509.Certificate]:
@@ -49,6 +62,15 @@ def load_certificates(path: Path) -> list[x509.Certificate]:
     if not certificates:
         raise _refusal(f"{path} holds no certificate in PEM or DER")
     return certificates
+
+
+def read_at_most(path: Path, limit: int) -> bytes:
+    """The start of a file, which may have no end."""
+    try:
+        with path.open("rb") as file:
+            return file.read(limit)
+    except OSError as error:
+        raise _refusal(f"cannot read {path}: {error.strerror}") from None
 
 
 def _refusal(message: str) -> Failure:
@@ -83,11 +105,7 @@ def _certificates(encoded: bytes) -> list[x509.Certificate]:
 
 def _objects(path: Path, *kinds: str) -> list[bytes]:
     """The file's distinct PEM blocks of these kinds, tidied; or else all of it, as DER."""
-    try:
-        with path.open("rb") as file:
-            content = file.read(_MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise _refusal(f"cannot read {path}: {error.strerror}") from None
+    content = read_at_most(path, _MAX_FILE_BYTES + 1)
     if _PKCS12_START.match(content):
         raise _refusal(f"{path} is PKCS #12. Convert it with `openssl pkcs12 -in FILE -out PEM`")
     if len(content) > _MAX_FILE_BYTES:

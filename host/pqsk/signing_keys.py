@@ -9,7 +9,6 @@ from hashlib import sha256
 from typing import Any
 
 from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
-from fido2 import cbor
 from fido2.ctap import CtapError
 
 from pqsk.client import encrypt_for_key
@@ -209,14 +208,9 @@ class Keyring:
     def _send(
         self, subcommand: _Subcommand, parameters: Mapping[Any, Any], *, with_pin: bool = False
     ) -> Any:
-        request: dict[int, Any] = {1: subcommand, 2: parameters}
-        message = b"\xff" * 32 + bytes([_COMMAND, subcommand]) + cbor.encode(parameters)
         try:
-            with self._key.exchange():
-                if with_pin and self._key.has_pin:
-                    proof = self._key.authorise(message, Permission.AUTHENTICATOR_CFG)
-                    request[4], request[3] = proof
-                return self._key.send(_COMMAND, request).get(1)
+            reply = self._key.send_subcommand(_COMMAND, subcommand, parameters, with_pin=with_pin)
+            return reply.get(1)
         except CtapError as error:
             if error.code in (ERR.UV_INVALID, ERR.UV_BLOCKED):
                 raise _wrong_passphrase(self.find(parameters[_Member.NAME])) from None

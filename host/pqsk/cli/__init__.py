@@ -12,6 +12,7 @@ from pqsk.cli import (
     certificate,
     check,
     config,
+    firmware,
     info,
     keys,
     login_token,
@@ -22,6 +23,7 @@ from pqsk.cli import (
     serve,
     sign,
     ssh_agent,
+    update,
     verify,
 )
 from pqsk.cli.command import Commands
@@ -45,6 +47,8 @@ _COMMANDS = (
     config,
     provision,
     reset,
+    firmware,
+    update,
 )
 
 

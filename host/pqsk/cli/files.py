@@ -22,6 +22,12 @@ def named_file(text: str) -> Path:
     return Path(text)
 
 
+def new_file(text: str) -> Path:
+    """An argument type for a file to write, for which standard output cannot stand in."""
+    named_file(text)
+    return _writable(text)
+
+
 def output_file(text: str) -> Output:
     """An argument type for a file to write, or `-` for standard output."""
     return STANDARD_STREAM if text == STANDARD_STREAM else _writable(text)

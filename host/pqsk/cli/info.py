@@ -6,6 +6,7 @@ from pqsk.algorithms import name_of
 from pqsk.cli.command import Commands, connect
 from pqsk.cli.terminal import Terminal
 from pqsk.device import address_of
+from pqsk.updates import running_image
 
 
 def add_to(commands: Commands) -> None:
@@ -19,7 +20,16 @@ def run(arguments: Namespace, terminal: Terminal) -> None:
         algorithms = [
             {"name": name_of(each), "id": each, "listed": each in listed} for each in key.algorithms
         ]
-    fingerprint = status.certificate_sha256.hex() if status and status.certificate_sha256 else None
+        image = running_image(key)
+    fingerprint = _hex(status.certificate_sha256) if status else None
+    release = ".".join(map(str, info.firmware_version.to_bytes(3))) if status else None
+    version, digest, update_key = None, None, None
+    if image:
+        version, digest, update_key = (
+            image.version,
+            image.sha256.hex(),
+            _hex(image.update_key_sha256),
+        )
     terminal.data(
         {
             "device": address_of(descriptor),
@@ -35,6 +45,10 @@ def run(arguments: Namespace, terminal: Terminal) -> None:
             "certificate_sha256": fingerprint,
             "long_touch_for_reset": key.long_touch_for_reset,
             "unattended": status and status.unattended,
+            "release": release,
+            "image_version": version,
+            "image_sha256": digest,
+            "update_key_sha256": update_key,
             "algorithms": algorithms,
         }
     )
@@ -51,8 +65,14 @@ def run(arguments: Namespace, terminal: Terminal) -> None:
     ]
     if status:
         rows.append(("Attestation", "certificate" if status.provisioned else "self"))
-    if fingerprint:
-        rows.append(("Certificate SHA-256", fingerprint))
+    known = {
+        "Certificate SHA-256": fingerprint,
+        "Release": release,
+        "Image version": version,
+        "Image SHA-256": digest,
+        "Update key SHA-256": update_key,
+    }
+    rows += [(label, value) for label, value in known.items() if value is not None]
     terminal.table(["", ""], rows)
     terminal.say("")
     terminal.table(
@@ -60,3 +80,7 @@ def run(arguments: Namespace, terminal: Terminal) -> None:
         [(each["name"], each["id"], "yes" if each["listed"] else "no") for each in algorithms],
         numeric=[1],
     )
+
+
+def _hex(digest: bytes | None) -> str | None:
+    return digest.hex() if digest else None

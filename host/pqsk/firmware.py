@@ -1,0 +1,211 @@
+"""Update keys, and the files that an owner makes with them. docs/protocol.md has the formats."""
+
+import struct
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import Self
+
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec, mldsa
+from cryptography.hazmat.primitives.serialization import (
+    Encoding,
+    NoEncryption,
+    PrivateFormat,
+    PublicFormat,
+)
+
+from pqsk import key_files
+from pqsk.errors import Exit, Failure
+
+IMAGE_START = 0x3000
+"""Where the part of a flash image that an update replaces begins. Before it lies the bootloader."""
+MAX_VERSION = 2**32 - 1
+
+_MANIFEST_OFFSET = 256
+_MANIFEST_MAGIC, _HEADER_MAGIC = b"pqsk-fw1", b"pqsk-up1"
+# Magic, board, version and length; then the update key, or the digests of image and signer.
+_MANIFEST = struct.Struct("<8s16sII2016s")
+_HEADER = struct.Struct("<8s16sII32s32s")
+_LABEL = b"pqsk firmware update, version 1."
+_LONGEST_SIGNATURE = 72 + 3309
+_FLASH_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class UpdateKey:
+    """The owner's private key: one for ES256 and one for ML-DSA-65."""
+
+    classical: ec.EllipticCurvePrivateKey
+    post_quantum: mldsa.MLDSA65PrivateKey
+
+    @classmethod
+    def generate(cls) -> Self:
+        return cls(ec.generate_private_key(ec.SECP256R1()), mldsa.MLDSA65PrivateKey.generate())
+
+    @classmethod
+    def load(cls, path: Path, ask_password: Callable[[], str]) -> Self:
+        for first, second in _either_order(key_files.load_private_keys(path, ask_password)):
+            if (
+                isinstance(first, ec.EllipticCurvePrivateKey)
+                and isinstance(first.curve, ec.SECP256R1)
+                and isinstance(second, mldsa.MLDSA65PrivateKey)
+            ):
+                return cls(first, second)
+        raise _not_an_update_key(path)
+
+    def private_pem(self) -> bytes:
+        return b"".join(
+            half.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+            for half in (self.classical, self.post_quantum)
+        )
+
+    def public_pem(self) -> bytes:
+        return b"".join(
+            half.public_key().public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo)
+            for half in (self.classical, self.post_quantum)
+        )
+
+    def public_key(self) -> bytes:
+        """The public half, as an image holds it."""
+        return _join(self.classical.public_key(), self.post_quantum.public_key())
+
+    def sign(self, message: bytes) -> bytes:
+        """Strong nesting: ML-DSA signs the ECDSA signature too."""
+        first = self.classical.sign(_LABEL + message, ec.ECDSA(hashes.SHA256()))
+        return first + self.post_quantum.sign(_LABEL + message + first)
+
+
+def load_public_key(path: Path) -> bytes:
+    """The public half of an update key, as an image holds it."""
+    for first, second in _either_order(key_files.load_public_keys(path)):
+        if (
+            isinstance(first, ec.EllipticCurvePublicKey)
+            and isinstance(first.curve, ec.SECP256R1)
+            and isinstance(second, mldsa.MLDSA65PublicKey)
+        ):
+            return _join(first, second)
+    raise _not_an_update_key(path)
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What an image that takes updates says of itself."""
+
+    board: str
+    version: int
+    length: int
+    update_key: bytes
+
+    @classmethod
+    def of(cls, image: bytes) -> Self | None:
+        """None for an image that has none."""
+        encoded = image[_MANIFEST_OFFSET:][: _MANIFEST.size]
+        if len(encoded) < _MANIFEST.size or not encoded.startswith(_MANIFEST_MAGIC):
+            return None
+        _, board, version, length, update_key = _MANIFEST.unpack(encoded)
+        return cls(_name(board), version, length, update_key)
+
+    def encode(self) -> bytes:
+        fields = self.board.encode(), self.version, self.length, self.update_key
+        return _MANIFEST.pack(_MANIFEST_MAGIC, *fields)
+
+
+def load_image(path: Path) -> tuple[bytes, Manifest]:
+    """What an update needs from a whole flash image, as deploy.py writes it."""
+    contents = _read(path)
+    if contents.startswith(_HEADER_MAGIC):
+        raise _refusal(f"{path} is signed already. Install it with `pqsk update`")
+    image = contents[IMAGE_START:]
+    if not (manifest := Manifest.of(image)):
+        raise _refusal(
+            f"{path} is not a .bin file that takes updates. Build build/nrf52840dk.bin with "
+            "`./deploy.py --board=nrf52840dk --update-key NAME.pub --image-version N --build-only`"
+        )
+    if manifest.length != len(image):
+        stated = IMAGE_START + manifest.length
+        raise _refusal(f"{path} has {len(contents)} bytes, but was built with {stated}")
+    return image, manifest
+
+
+@dataclass(frozen=True)
+class Update:
+    """A signed image. Nothing here judges it: that is for the key to do."""
+
+    header: bytes
+    signature: bytes
+    image: bytes
+
+    @classmethod
+    def sign(cls, image: bytes, manifest: Manifest, key: UpdateKey) -> Self:
+        description = manifest.board.encode(), manifest.version, len(image)
+        digests = sha256(image).digest(), sha256(key.public_key()).digest()
+        header = _HEADER.pack(_HEADER_MAGIC, *description, *digests)
+        return cls(header, key.sign(header), image)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        contents = _read(path)
+        if not contents.startswith(_HEADER_MAGIC):
+            raise _refusal(f"{path} is not a signed update. Make one with `pqsk firmware sign`")
+        start = _HEADER.size + 2
+        end = start + int.from_bytes(contents[_HEADER.size : start], "little")
+        if end - start > _LONGEST_SIGNATURE:
+            raise _refusal(f"{path} has been changed: no signature is as long as it says")
+        if len(contents) <= end:
+            raise _refusal(f"{path} is cut short: it ends before its image begins")
+        return cls(contents[: _HEADER.size], contents[start:end], contents[end:])
+
+    def encode(self) -> bytes:
+        return self.header + len(self.signature).to_bytes(2, "little") + self.signature + self.image
+
+    @property
+    def board(self) -> str:
+        return _name(_HEADER.unpack(self.header)[1])
+
+    @property
+    def version(self) -> int:
+        return int(_HEADER.unpack(self.header)[2])
+
+    @property
+    def length(self) -> int:
+        """The length of the image when it was signed."""
+        return int(_HEADER.unpack(self.header)[3])
+
+    @property
+    def image_sha256(self) -> bytes:
+        """The digest of the image when it was signed."""
+        return bytes(_HEADER.unpack(self.header)[4])
+
+
+def _either_order(keys: Sequence[object]) -> list[Sequence[object]]:
+    """Nothing unless there are two, since a third would leave open which ones are meant."""
+    return [keys, keys[::-1]] if len(keys) == 2 else []
+
+
+def _not_an_update_key(path: Path) -> Failure:
+    return _refusal(
+        f"{path} is not an update key, which is one P-256 and one ML-DSA-65 key in PEM. "
+        "`pqsk firmware keygen` makes one"
+    )
+
+
+def _join(classical: ec.EllipticCurvePublicKey, post_quantum: mldsa.MLDSA65PublicKey) -> bytes:
+    point = classical.public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)
+    return point[1:] + post_quantum.public_bytes_raw()
+
+
+def _name(padded: bytes) -> str:
+    return padded.rstrip(b"\0").decode(errors="replace")
+
+
+def _read(path: Path) -> bytes:
+    contents = key_files.read_at_most(path, _FLASH_BYTES + 1)
+    if len(contents) > _FLASH_BYTES:
+        raise _refusal(f"{path} is larger than the chip's flash, so it is no image")
+    return contents
+
+
+def _refusal(message: str) -> Failure:
+    return Failure(message, Exit.BAD_INPUT)
