@@ -11,10 +11,11 @@ from tools.builder import rust
 
 # Each chip package, with feature sets that between them compile all of its code.
 CHIP_PACKAGES = {
+    "pqsk-bootloader": [""],
     "pqsk-first-stage": [""],
     "pqsk-kernels": ["research", "fast,portable", "tiny"],
     "pqsk-meter": ["card"],
-    "pqsk-nrf52840": ["", "tiny", "dongle,fast,research,unattended"],
+    "pqsk-nrf52840": ["", "tiny,updates", "dongle,fast,research,unattended"],
     "pqsk-nrf52840-chip": [""],
     "pqsk-tock-app": ["", "tiny", "fast,research,unattended"],
 }

@@ -34,6 +34,19 @@ class Board:
         """Whether the image is meant to be flashed."""
         return self.form in (Form.TOCK, Form.SELF_CONTAINED)
 
+    def why_no_updates(self, research: bool) -> str | None:
+        """Why its image cannot have an update key, or None if it can."""
+        if "dongle" in self.features:
+            return (
+                "would protect nothing on the dongle, whose own bootloader takes any firmware. "
+                "Update a dongle by flashing it again, which keeps its credentials"
+            )
+        if self.form is not Form.SELF_CONTAINED:
+            return f"is for the self-contained image nrf52840dk, and not for {self.name}"
+        if research:
+            return "does not go with --research: the flash has no room for two such images"
+        return None
+
 
 BOARDS = {
     board.name: board

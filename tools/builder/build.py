@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from tools import BUILD, ToolError
-from tools.builder import image, rust, tock
+from tools.builder import image, rust, tock, updates
 from tools.builder.boards import BOARDS, PROFILES, Form
 
 UNATTENDED_SUFFIX = "-INSECURE-BENCHMARK"
@@ -19,18 +19,24 @@ def build(
     unattended: bool = False,
     debug: bool = False,
     name: str | None = None,
+    update_key: Path | None = None,
+    image_version: int = 1,
 ) -> Path:
     """Builds an image, and returns the program, the ELF file or, for Tock, the TBF file.
 
     The simulator and the meter always hold the research algorithms. `portable` leaves out our
     assembly, and `debug` keeps the simulator's assertions. Files are called `name`, by default
     the board's name with a suffix for each option; an unattended build always has its suffix.
+    With `update_key`, the image has a bootloader and takes the updates that this key signs.
     """
     entry = BOARDS[board]
     if profile not in PROFILES:
         raise ToolError(f"There is no profile {profile!r}; choose one of {', '.join(PROFILES)}.")
     if unattended and not entry.is_hardware:
         raise ToolError(f"Only real boards have an unattended build, and {board} is none.")
+    if update_key and (reason := entry.why_no_updates(research)):
+        raise ToolError(f"--update-key {reason}.")
+    trusted = updates.read_key(update_key) if update_key else None
     if entry.form is Form.DESKTOP:
         return rust.compile_for_desktop(entry.package, entry.features, debug=debug)
 
@@ -38,6 +44,7 @@ def build(
         profile: profile != "lean",
         "research": research and entry.is_hardware,
         "portable": portable,
+        "updates": bool(trusted),
     }
     options = [option for option, wanted in chosen.items() if wanted]
     name = name or "-".join([board, *options])
@@ -51,6 +58,8 @@ def build(
     BUILD.mkdir(exist_ok=True)
     elf = BUILD / f"{name}.elf"
     shutil.copyfile(linked, elf)
+    if trusted:
+        updates.complete(elf, board, image_version, trusted)
     if entry.form is Form.TOCK:
         return tock.package(elf)
     if entry.form is Form.SELF_CONTAINED:

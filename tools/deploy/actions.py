@@ -4,8 +4,10 @@ import os
 import signal
 import sys
 from argparse import Namespace
+from hashlib import sha256
 from pathlib import Path
 
+from pqsk import firmware
 from tools import ToolError, plain_errors
 from tools.builder import image, tock
 from tools.builder.boards import BOARDS, PROFILES, Board, Form
@@ -42,9 +44,17 @@ def run(chosen: Namespace) -> int:
     kernel = _kernel(board, chosen)
     profile = chosen.profile or "lean"
     built = build(
-        board.name, profile, chosen.research, unattended=chosen.unattended, name=board.name
+        board.name,
+        profile,
+        chosen.research,
+        unattended=chosen.unattended,
+        name=board.name,
+        update_key=chosen.update_key,
+        image_version=1 if chosen.image_version is None else chosen.image_version,
     )
     _announce(built)
+    if board.form is Form.SELF_CONTAINED:
+        _identify(built.with_suffix(".bin").read_bytes())
     if chosen.build_only:
         return 0
     if chosen.emulate:
@@ -60,6 +70,7 @@ def run(chosen: Namespace) -> int:
         dry_run=chosen.dry_run,
         probe=chosen.probe,
         assume_yes=chosen.yes,
+        takes_updates=bool(chosen.update_key),
     )
     return check.usb_key(board) if chosen.check and not chosen.dry_run else 0
 
@@ -67,6 +78,14 @@ def run(chosen: Namespace) -> int:
 def _announce(built: Path) -> None:
     # Standard output is kept for the key's own first line, which scripts read the port from.
     print(f"Built {os.path.relpath(built)}", file=sys.stderr)
+
+
+def _identify(contents: bytes) -> None:
+    """Prints what `pqsk info` will show for a key that runs this."""
+    if manifest := firmware.Manifest.of(contents[firmware.IMAGE_START :]):
+        contents = contents[firmware.IMAGE_START :]
+        print(f"Image version {manifest.version}", file=sys.stderr)
+    print(f"Image SHA-256 {sha256(contents).hexdigest()}", file=sys.stderr)
 
 
 def _kernel(board: Board, chosen: Namespace) -> Path | None:

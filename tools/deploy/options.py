@@ -1,7 +1,7 @@
 """deploy.py's command line. Only the standard library may be imported here."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from tools.builder.boards import BOARDS, PROFILES, Form
@@ -58,25 +58,45 @@ def _parser() -> ArgumentParser:
     add("--research", action="store_true", help="add concatenation, Falcon and SPHINCS+")
     add("--unattended", action="store_true", help="INSECURE, for benchmarks: needs no touch")
     add("--kernel", type=Path, metavar="FILE", help="the Tock kernel to install or emulate")
+    add(
+        "--update-key",
+        type=Path,
+        metavar="NAME.pub",
+        help="take updates over USB that this key has signed; see `pqsk firmware keygen`",
+    )
+    add(
+        "--image-version",
+        type=_number_up_to(2**32 - 1),
+        metavar="N",
+        help="with --update-key (default 1): the key refuses an update to a lower one",
+    )
 
     add = parser.add_argument_group("flashing").add_argument
     add("--programmer", metavar="NAME", help="nrfutil, nrfjprog, pyocd, openocd, tockloader or dfu")
     add("--probe", metavar="SERIAL", help="which of several debug probes to use")
     add("--clear-storage", action="store_true", help="erase every credential, after asking")
-    add("--lock-device", action="store_true", help="shut out debuggers and updates, after asking")
+    add("--lock-device", action="store_true", help="shut out debuggers and flashing, after asking")
     add("--yes", action="store_true", help="do not ask")
 
     add = parser.add_argument_group("simulator and emulator").add_argument
-    add("--port", type=_port, metavar="N", help="the UDP port (default 8111; 0 picks one)")
+    add(
+        "--port",
+        type=_number_up_to(65535),
+        metavar="N",
+        help="the UDP port (default 8111; 0 picks one)",
+    )
     add("--state", type=_state_file, metavar="FILE", help="the file that holds the credentials")
     add("--touch", choices=["prompt", "auto", "never"], help="who touches (default: prompt)")
     return parser
 
 
-def _port(text: str) -> int:
-    if not text.isdecimal() or int(text) > 65535:
-        raise ArgumentTypeError(f"{text!r} is not a number from 0 to 65535")
-    return int(text)
+def _number_up_to(limit: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not text.isdecimal() or int(text) > limit:
+            raise ArgumentTypeError(f"{text!r} is not a number from 0 to {limit}")
+        return int(text)
+
+    return number
 
 
 def _state_file(text: str) -> Path:
@@ -98,6 +118,10 @@ def _conflicts(chosen: Namespace) -> Iterator[str]:
         yield from refuse(names, f"is for a real board's image, not for the {board.name}")
     if board.form is not Form.TOCK:
         yield from refuse(["kernel"], "is for nrf52840dk-tock; the other boards need none")
+    if reason := board.why_no_updates(chosen.research):
+        yield from refuse(["update_key"], reason)
+    if not chosen.update_key:
+        yield from refuse(["image_version"], "needs --update-key: only updates compare versions")
     if board.form is Form.METER:
         yield from refuse(
             ["check", *SERVING_OPTIONS], "is not for the meter, which serves no client"

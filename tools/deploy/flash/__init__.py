@@ -31,8 +31,10 @@ CLEAR_WARNING = (
 )
 LOCK_WARNING = (
     "--lock-device shuts out all debuggers, so that the credentials cannot be read out that way. "
-    "It also ends updates: the chip can only be flashed again by erasing every credential."
+    "The chip can then be flashed again only by erasing every credential."
 )
+NO_UPDATES = "That ends updates, unless you flash --board=nrf52840dk with --update-key."
+SIGNED_UPDATES = "`pqsk update` goes on working, for as long as you have the private update key."
 
 
 def install(
@@ -46,6 +48,7 @@ def install(
     dry_run: bool = False,
     probe: str | None = None,
     assume_yes: bool = False,
+    takes_updates: bool = False,
 ) -> None:
     """Flashes, verifies and starts what `build` returned. A dry run only prints the commands."""
     if kernel and board.form is not Form.TOCK:
@@ -77,7 +80,8 @@ def install(
     if clear_storage:
         _confirm(CLEAR_WARNING, "erase", assume_yes)
     if lock_device:
-        _confirm(LOCK_WARNING, "lock", assume_yes)
+        consequence = SIGNED_UPDATES if takes_updates else NO_UPDATES
+        _confirm(f"{LOCK_WARNING} {consequence}", "lock", assume_yes)
     elif isinstance(tool, ProbeProgrammer):
         match self_lock.risk(tool, keeps_kernel=keeps_kernel):
             case self_lock.Risk(warning, certain=True):

@@ -105,7 +105,8 @@ class Programmer(ABC):
             raise ToolError(
                 "The chip is locked against debuggers (APPROTECT), and unlocking erases all of it. "
                 "New boards arrive locked, and there you lose nothing. On a board that has served "
-                "as a key, you lose every credential. To unlock it, run\n"
+                "as a key, you lose every credential; if that has an update key, use `pqsk update` "
+                "instead. To unlock it, run\n"
                 f"    {self.unlock_command}\n"
                 "and deploy again without switching it off; the Tock application then needs "
                 "--kernel."

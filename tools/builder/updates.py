@@ -1,0 +1,42 @@
+"""Fills in what a linked image that takes updates still lacks: the bootloader and its manifest."""
+
+from functools import cache
+from pathlib import Path
+
+from elftools.elf.elffile import ELFFile
+
+from pqsk import firmware
+from pqsk.errors import Failure
+from tools import ToolError
+from tools.builder import image, rust
+
+
+def read_key(path: Path) -> bytes:
+    """The public half of an update key."""
+    try:
+        return firmware.load_public_key(path)
+    except Failure as failure:
+        raise ToolError(f"--update-key: {failure}.") from None
+
+
+@cache
+def bootloader() -> bytes:
+    """Builds the bootloader."""
+    return image.flash_contents(rust.compile_for_chip("pqsk-bootloader", []))[0]
+
+
+def complete(elf: Path, board: str, version: int, update_key: bytes) -> None:
+    """Changes the ELF file in place."""
+    length = len(image.flash_contents(elf)[0]) - firmware.IMAGE_START
+    contents = {
+        # The page that notes a swap comes with it, blank, so flashing ends any swap or trial.
+        ".bootloader": bootloader().ljust(firmware.IMAGE_START, b"\xff"),
+        ".manifest": firmware.Manifest(board, version, length, update_key).encode(),
+    }
+    with elf.open("r+b") as stream:
+        sections = {each.name: each.header for each in ELFFile(stream).iter_sections()}
+        for name, data in contents.items():
+            if sections[name]["sh_size"] != len(data):
+                raise ToolError(f"The firmware and the tools disagree on the size of {name}.")
+            stream.seek(sections[name]["sh_offset"])
+            stream.write(data)
