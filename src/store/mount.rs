@@ -8,6 +8,9 @@ use super::{BuildKind, Store, keys, legacy};
 use crate::{Platform, StartError};
 
 /// The version of what the store's entries mean. It rises when older releases would misread them.
+///
+/// A release that raises it must leave the store in the old one while its image is on trial: the
+/// old image, swapped back, would refuse the store and take no further update.
 const FORMAT_VERSION: u8 = 1;
 
 /// Opens the store, claiming it if it is blank or OpenSK's.

@@ -151,10 +151,10 @@ fn a_mark_that_is_torn_in_the_worst_way_swaps_no_half_image_in() {
                 Step::Write(0, word) if word.iter().all(|byte| byte & 0x0F == 0) => {
                     flash[..4].iter_mut().for_each(|byte| *byte &= 0xF0);
                 }
-                // The erase spares only the mark and the note of the swap's first step.
+                // The erase spares only the mark and the notes of the first page that was swapped.
                 Step::Erase(0) => {
                     flash[4..8].fill(0xFF);
-                    flash[12..PAGE_BYTES].fill(0xFF);
+                    flash[16..PAGE_BYTES].fill(0xFF);
                 }
                 _ => continue,
             }

@@ -33,6 +33,12 @@ def test_emulating_the_tock_application_needs_a_kernel(run):
     assert "--kernel FILE" in failed.stderr
 
 
+def test_an_update_key_that_cannot_be_read_is_named(run):
+    failed = run("--board=nrf52840dk", "--update-key", "missing.pub", "--build-only")
+    assert failed.returncode == 1
+    assert "--update-key: cannot read missing.pub" in failed.stderr
+
+
 def test_the_options_of_the_benchmark_reach_it_as_typed(run):
     failed = run("-a", "-49,-7", "--bench", "--board=meter", "--csv", "-", "--json")
     assert failed.returncode == 2
@@ -63,6 +69,12 @@ def test_the_options_of_the_benchmark_reach_it_as_typed(run):
         ("--board=nrf52840dk --emulate --lock-device", "--lock-device"),
         ("--board=nrf52840dk --build-only --check", "--check"),
         ("--board=nrf52840dk --clear", "unrecognized"),
+        ("--board=nrf52840-dongle --update-key k.pub", "bootloader takes any firmware"),
+        ("--board=nrf52840dk-tock --update-key k.pub", "self-contained"),
+        ("--board=simulator --update-key k.pub", "self-contained"),
+        ("--board=nrf52840dk --research --update-key k.pub", "no room"),
+        ("--board=nrf52840dk --image-version 0", "needs --update-key"),
+        ("--board=nrf52840dk --update-key k.pub --image-version 4294967296", "from 0 to"),
     ],
 )
 def test_an_option_that_would_be_ignored_is_refused(arguments, culprit, capsys):

@@ -5,22 +5,25 @@ import shutil
 import struct
 import subprocess
 import sys
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
 from elftools.elf.elffile import ELFFile
 from intelhex import IntelHex
 
+from pqsk import firmware
 from tools import BUILD, ROOT
 from tools.builder.build import build
 
 pytestmark = pytest.mark.slow
 
 RAM = range(0x2000_0000, 0x2001_0000)
+UPDATE_KEY = ROOT / "tests/fixtures/updates/1.pub"
 
 
 @pytest.mark.parametrize(("board", "start"), [("nrf52840dk", 0), ("nrf52840-dongle", 0x1000)])
-def test_an_image_fits_64_kb_of_ram_and_256_kb_of_flash(run, board, start):
+def test_an_image_fits_64_kb_of_ram_and_300_kb_of_flash(run, board, start):
     assert run(f"--board={board}", "--build-only").returncode == 0
     raw = (BUILD / f"{board}.bin").read_bytes()
     assert len(raw) <= 300_000
@@ -58,9 +61,22 @@ def copy_sources(destination):
     shutil.copytree(ROOT, destination, ignore=products, copy_function=shutil.copy)
 
 
+def test_an_image_that_takes_updates_holds_the_bootloader_the_key_and_the_version(run):
+    options = ["--update-key", UPDATE_KEY, "--image-version=0", "--build-only"]
+    built = run("--board=nrf52840dk", *options)
+    raw = (BUILD / "nrf52840dk.bin").read_bytes()
+    assert len(raw) <= 300_000 and IntelHex(str(BUILD / "nrf52840dk.hex")).tobinstr() == raw
+    for start, end in [(0, 0x2000), (0x3000, len(raw))]:
+        stack_pointer, entry = struct.unpack_from("<II", raw, start)
+        assert stack_pointer in RAM and start < entry < end
+    assert set(raw[0x2000:0x3000]) == {0xFF}
+    image, manifest = firmware.load_image(BUILD / "nrf52840dk.bin")
+    assert (manifest.version, manifest.update_key) == (0, firmware.load_public_key(UPDATE_KEY))
+    assert f"Image SHA-256 {sha256(image).hexdigest()}" in built.stderr
+
+
 def test_images_are_the_same_from_another_folder(tmp_path):
-    boards = ["nrf52840dk", "nrf52840dk-tock"]
-    ours = [build(board).with_suffix(".elf").read_bytes() for board in boards]
+    ours = [build("nrf52840dk", update_key=UPDATE_KEY), build("nrf52840dk-tock")]
 
     other = tmp_path / "another checkout"
     copy_sources(other)
@@ -69,15 +85,21 @@ def test_images_are_the_same_from_another_folder(tmp_path):
     target = Path(os.environ.get("CARGO_TARGET_DIR") or ROOT / "target")
     shutil.copytree(target / "firmware", other / "target/firmware")
     script = (
-        "import sys; from tools.builder import rust; from tools.builder.boards import BOARDS\n"
-        "for board in sys.argv[1:]: print(rust.compile_for_chip(BOARDS[board].package, []))"
+        "import pathlib, sys; from tools.builder import build, rust\n"
+        "build.build('nrf52840dk', update_key=pathlib.Path(sys.argv[1]))\n"
+        "print(rust.compile_for_chip('pqsk-tock-app', []))"
     )
-    variables = os.environ | {"PYTHONPATH": str(other), "CARGO_TARGET_DIR": str(other / "target")}
-    theirs = subprocess.check_output(
-        [sys.executable, "-c", script, *boards], cwd=other, env=variables, text=True
+    variables = os.environ | {
+        "PYTHONPATH": os.pathsep.join([str(other), str(other / "host")]),
+        "CARGO_TARGET_DIR": str(other / "target"),
+    }
+    tock = subprocess.check_output(
+        [sys.executable, "-c", script, UPDATE_KEY], cwd=other, env=variables, text=True
     )
 
-    for image, path in zip(ours, map(Path, theirs.splitlines()), strict=True):
+    theirs = [other / "build/nrf52840dk-updates.elf", Path(tock.strip())]
+    for built, path in zip(ours, theirs, strict=True):
+        image = built.with_suffix(".elf").read_bytes()
         assert path.is_relative_to(other)
         assert path.read_bytes() == image
         assert os.fsencode(ROOT) not in image and b".cargo" not in image

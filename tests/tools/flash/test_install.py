@@ -87,8 +87,15 @@ def test_nothing_changes_without_the_confirming_word(chip, install, monkeypatch,
 def test_lock_device_warns_and_locks_a_running_key(chip, install, capsys, programmer):
     install(DK, programmer, lock_device=True, assume_yes=True)
     assert chip.locked and chip.running
-    assert "only be flashed again by erasing every credential" in capsys.readouterr().err
+    warning = capsys.readouterr().err
+    assert "only be flashed again by erasing every credential" in warning
+    assert "ends updates" in warning
     assert_store_untouched(chip)
+
+
+def test_locking_does_not_end_signed_updates(install, capsys):
+    install(DK, "openocd", lock_device=True, assume_yes=True, takes_updates=True)
+    assert "`pqsk update` goes on working" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("programmer", PROBE_TOOLS)

@@ -31,7 +31,7 @@ CLEAR_WARNING = (
 )
 LOCK_WARNING = (
     "--lock-device shuts out all debuggers, so that the credentials cannot be read out that way. "
-    "The chip can then be flashed again only by erasing every credential."
+    "The chip can then only be flashed again by erasing every credential."
 )
 NO_UPDATES = "That ends updates, unless you flash --board=nrf52840dk with --update-key."
 SIGNED_UPDATES = "`pqsk update` goes on working, for as long as you have the private update key."
