@@ -1,5 +1,5 @@
-// Everything around the board: the USB host, a finger on the button, an eye on the light and
-// the power supply. It acts once in every millisecond of virtual time.
+// Everything around the board: the USB host, a finger on the button, an eye on the light, a
+// programmer and the power supply. It acts once in every millisecond of virtual time.
 namespace Antmicro.Renode.Peripherals.Pqsk
 {
     using System;
@@ -7,20 +7,25 @@ namespace Antmicro.Renode.Peripherals.Pqsk
     using System.Linq;
     using Antmicro.Renode.Core;
     using Antmicro.Renode.Peripherals.Bus;
+    using Antmicro.Renode.Peripherals.CPU;
     using Antmicro.Renode.Peripherals.GPIOPort;
     using Antmicro.Renode.Peripherals.Timers;
 
     public class Bench : IPeripheral
     {
-        public Bench(IMachine machine, Usbd usbd, PowerClock power, NorFlash flash, Rng rng, NRF52840_GPIO port0, NRF52840_GPIO port1)
+        public Bench(IMachine machine, CortexM cpu, Usbd usbd, PowerClock power, NorFlash flash, CodeFlash code,
+            Watchdog watchdog, Rng rng, NRF52840_GPIO port0, NRF52840_GPIO port1)
         {
             bus = machine.SystemBus;
+            this.cpu = cpu;
             this.usbd = usbd;
             this.power = power;
             this.flash = flash;
+            this.watchdog = watchdog;
             this.rng = rng;
             ports = new[] { port0, port1 };
             host = new HostPort(usbd);
+            flash.PowerCut += Halt;
             var frames = new LimitTimer(machine.ClockSource, 1000000, this, "frame", limit: 1000, enabled: true, eventEnabled: true);
             frames.LimitReached += () =>
             {
@@ -28,6 +33,10 @@ namespace Antmicro.Renode.Peripherals.Pqsk
                 {
                     Step();
                 }
+                code.Sweep();
+                // The host enumerates at the wall clock's pace, and the board must not outrun it.
+                var enumerating = attached && Link.NowMs - detachedAtMs < EnumerationMs;
+                pace.Keep(Link.NowMs, free: fastForward && !enumerating);
             };
         }
 
@@ -40,11 +49,22 @@ namespace Antmicro.Renode.Peripherals.Pqsk
         // Answers a request that was made through the monitor.
         public void Answer(int request) => Link.Send(request.ToString());
 
-        // Call this while the machine is paused, and reset the machine next.
+        // Stops the chip until Release or CyclePower.
+        public void Halt()
+        {
+            watchdog.Hold();
+            cpu.IsHalted = true;
+        }
+
+        // Call this and CyclePower while the machine is paused, and reset the machine next.
+        public void Release() => cpu.IsHalted = false;
+
         public void CyclePower()
         {
             power.LosePower();
+            watchdog.LosePower();
             flash.Powered = true;
+            Release();
             bus.WriteBytes(Enumerable.Repeat((byte)0xA5, RamBytes).ToArray(), RamStart);
         }
 
@@ -89,6 +109,7 @@ namespace Antmicro.Renode.Peripherals.Pqsk
             }
             else
             {
+                detachedAtMs = Link.NowMs;
                 host.Forget();
             }
         }
@@ -140,11 +161,26 @@ namespace Antmicro.Renode.Peripherals.Pqsk
             case "cut-power":
                 flash.OperationsLeft = (int)Number(0);
                 break;
+            case "flash-operations":
+                reply = BitConverter.GetBytes(flash.Operations);
+                break;
+            case "program":
+                for(var index = 0; 2 + index < request.Length; index += 2)
+                {
+                    flash.Program((int)Number(index), Link.FromHex(request[3 + index]));
+                }
+                break;
+            case "lock":
+                power.DebugPort.Lock();
+                break;
+            case "fast-forward":
+                fastForward = Number(0) != 0;
+                break;
             case "debug-port":
                 reply = BitConverter.GetBytes(power.DebugPort.IsOpen);
                 break;
             case "instructions":
-                reply = BitConverter.GetBytes(bus.GetCPUs().First().ExecutedInstructions);
+                reply = BitConverter.GetBytes(cpu.ExecutedInstructions);
                 break;
             case "random-bytes":
                 reply = BitConverter.GetBytes(rng.BytesRead);
@@ -153,7 +189,7 @@ namespace Antmicro.Renode.Peripherals.Pqsk
                 reply = bus.ReadBytes((ulong)Number(0), (int)Number(1));
                 break;
             case "read-register":
-                reply = BitConverter.GetBytes(bus.ReadDoubleWord((ulong)Number(0), bus.GetCPUs().First()));
+                reply = BitConverter.GetBytes(bus.ReadDoubleWord((ulong)Number(0), cpu));
                 break;
             }
             Link.Send(number, reply);
@@ -176,18 +212,21 @@ namespace Antmicro.Renode.Peripherals.Pqsk
         }
 
         private readonly IBusController bus;
+        private readonly CortexM cpu;
         private readonly Usbd usbd;
         private readonly PowerClock power;
         private readonly NorFlash flash;
+        private readonly Watchdog watchdog;
         private readonly Rng rng;
         private readonly NRF52840_GPIO[] ports;
         private readonly HostPort host;
+        private readonly Pace pace = new Pace();
         private readonly Dictionary<string, long> alarms = new Dictionary<string, long>();
-        private long pressFromMs, pressForMs;
+        private long pressFromMs, pressForMs, detachedAtMs;
         private long? pressAfterReportMs;
-        private bool pressed, lit, attached, powered = true;
+        private bool fastForward, pressed, lit, attached, powered = true;
 
-        private const long Never = long.MaxValue;
+        private const long Never = long.MaxValue, EnumerationMs = 1000;
         private const ulong RamStart = 0x20000000;
         private const int RamBytes = 0x40000;
     }

@@ -13,7 +13,7 @@ namespace Antmicro.Renode.Peripherals.Pqsk
         {
             get
             {
-                var setting = bus.ReadDoubleWord(UicrApprotect) & 0xFF;
+                var setting = (settingUntilReset ?? bus.ReadDoubleWord(UicrApprotect)) & 0xFF;
                 return bus.ReadDoubleWord(FicrRevision) < Revision3
                     ? setting == 0xFF
                     : setting == Open && openedByFirmware && !forced;
@@ -23,13 +23,22 @@ namespace Antmicro.Renode.Peripherals.Pqsk
         public void Reset(bool soft)
         {
             forced = false;
+            settingUntilReset = null;
             openedByFirmware &= soft;
+        }
+
+        // Clears the setting in UICR, which holds from the next reset.
+        public void Lock()
+        {
+            settingUntilReset = settingUntilReset ?? bus.ReadDoubleWord(UicrApprotect);
+            bus.WriteDoubleWord(UicrApprotect, 0);
         }
 
         public void WriteDisable(uint value) => openedByFirmware = (value & 0xFF) == Open;
         public void WriteForceProtect(uint value) => forced |= (value & 0xFF) == 0;
 
         private readonly IBusController bus;
+        private uint? settingUntilReset;
         private bool openedByFirmware, forced;
 
         private const ulong FicrRevision = 0x10000134, UicrApprotect = 0x10001208;

@@ -8,7 +8,12 @@ namespace Antmicro.Renode.Peripherals.Pqsk
 
     public class PowerClock : IDoubleWordPeripheral, IKnownSize
     {
-        public PowerClock(IMachine machine) => DebugPort = new DebugPort(machine.SystemBus);
+        public PowerClock(IMachine machine, Watchdog watchdog)
+        {
+            DebugPort = new DebugPort(machine.SystemBus);
+            this.watchdog = watchdog;
+            watchdog.TimedOut += () => timedOut = true;
+        }
 
         public long Size => 0x1000;
         public DebugPort DebugPort { get; }
@@ -21,21 +26,22 @@ namespace Antmicro.Renode.Peripherals.Pqsk
         public long? UsbEnabledAtMs { get; set; }
         public bool UsbSupplyReady => Vbus && Link.NowMs - UsbEnabledAtMs >= UsbSettlingMs;
 
-        // Makes the coming reset a power-on reset. Any other is a soft one.
+        // Makes the coming reset a power-on reset. Any other is the watchdog's or a soft one.
         public void LosePower() => hasRun = false;
 
         public void KeepPower() => hasRun = true;
 
         public void Reset()
         {
-            var reasons = this[ResetReas] | SoftReset;
+            var reasons = this[ResetReas] | (timedOut ? WatchdogReset : SoftReset);
             var retained = new[] { this[GpRegRet], this[GpRegRet2] };
             Array.Clear(registers, 0, registers.Length);
-            WasSoftReset = hasRun;
+            this[ResetReas] = hasRun ? reasons : 0;
+            WasSoftReset = hasRun && !timedOut;
+            timedOut = false;
             DebugPort.Reset(WasSoftReset);
             if(WasSoftReset)
             {
-                this[ResetReas] = reasons;
                 this[GpRegRet] = retained[0];
                 this[GpRegRet2] = retained[1];
             }
@@ -44,7 +50,16 @@ namespace Antmicro.Renode.Peripherals.Pqsk
         public uint ReadDoubleWord(long offset)
         {
             hasRun = true;
-            return offset == UsbRegStatus ? (Vbus ? 1u : 0) | (UsbSupplyReady ? 2u : 0) : this[offset];
+            switch(offset)
+            {
+            case UsbRegStatus:
+                return (Vbus ? 1u : 0) | (UsbSupplyReady ? 2u : 0);
+            case LfclkStat:
+                // The watchdog keeps the RC oscillator, source 0, running when no other source is.
+                return this[offset] | (watchdog.Running ? Running : 0);
+            default:
+                return this[offset];
+            }
         }
 
         public void WriteDoubleWord(long offset, uint value)
@@ -92,10 +107,11 @@ namespace Antmicro.Renode.Peripherals.Pqsk
         }
 
         private readonly uint[] registers = new uint[0x400];
-        private bool hasRun;
+        private readonly Watchdog watchdog;
+        private bool hasRun, timedOut;
 
         private const long UsbSettlingMs = 2;
-        private const uint Running = 1 << 16, SoftReset = 1 << 2, FromCrystal = 1;
+        private const uint Running = 1 << 16, WatchdogReset = 1 << 1, SoftReset = 1 << 2, FromCrystal = 1;
         private const long HfclkStart = 0x000, HfclkStop = 0x004, LfclkStart = 0x008, LfclkStop = 0x00C,
             HfclkStarted = 0x100, LfclkStarted = 0x104, ResetReas = 0x400, HfclkRun = 0x408,
             HfclkStat = 0x40C, LfclkRun = 0x414, LfclkStat = 0x418, UsbRegStatus = 0x438,

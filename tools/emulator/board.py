@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, Self
 
 from pqsk.client import Client
 from pqsk.device import open_device
-from tools.builder.boards import PAGE_BYTES
+from tools.builder.boards import PAGE_BYTES, STORE
 from tools.builder.image import Segments
 from tools.emulator import usb
 from tools.emulator.bridge import Bridge, asks_for_touch
@@ -37,6 +37,20 @@ class Transfer(NamedTuple):
 
 DK = Wiring(button_pin=11, light_pin=13)
 DONGLE = Wiring(button_pin=32 + 6, light_pin=6)
+
+
+def _whole_pages(segments: Segments) -> Segments:
+    """The pages that `segments` touch, blank wherever no segment lies."""
+    flash = bytearray(b"\xff" * STORE.stop)
+    touched: set[int] = set()
+    for address, data in segments.items():
+        end = address + len(data)
+        if address < 0 or end > STORE.stop:
+            raise EmulatorError(f"The segment at {address:#x} is not within 0..{STORE.stop:#x}.")
+        flash[address:end] = data
+        if data:
+            touched.update(range(address - address % PAGE_BYTES, end, PAGE_BYTES))
+    return {page: bytes(flash[page : page + PAGE_BYTES]) for page in touched}
 
 
 class Emulator:
@@ -118,6 +132,15 @@ class Emulator:
         """Lets time pass, and returns what it then is."""
         return self.machine.ask("wait", duration_ms).at_ms
 
+    @contextmanager
+    def fast_forward(self) -> Iterator[None]:
+        """Lets time run ahead of the wall clock. It keeps what it gains."""
+        self.machine.ask("fast-forward", 1)
+        try:
+            yield
+        finally:
+            self.machine.ask("fast-forward", 0)
+
     def await_enumeration(self, limit_ms: int = 10_000) -> usb.Descriptors:
         """Waits until the board is attached and configured."""
         deadline_ms = self.now_ms() + limit_ms
@@ -151,8 +174,25 @@ class Emulator:
 
     def soft_reset(self) -> None:
         """Restarts the chip with the power on, as a programmer does after flashing."""
-        self.machine.monitor("pause", "machine Reset", "start")
+        if not self.powered:
+            raise EmulatorError("The board has no power; replug it.")
+        self.machine.monitor("pause", "bench Release", "machine Reset", "start")
         self.sleep(1)
+
+    def flash(self, segments: Segments) -> None:
+        """Erases the pages that `segments` touch and writes them, as a programmer does.
+
+        The chip then stands still until `soft_reset` or `replug`.
+        """
+        pages = _whole_pages(segments)
+        self._require_debug_port()
+        self.machine.monitor("pause", "bench Halt", "start")
+        self.machine.ask("program", *(f"{page} {data.hex()}" for page, data in pages.items()))
+
+    def lock(self) -> None:
+        """Locks the chip against programmers from its next reset, as `--lock-device` does."""
+        self._require_debug_port()
+        self.machine.ask("lock")
 
     def debug_port_is_open(self) -> bool:
         """Whether a programmer could flash the chip now, without erasing all of it."""
@@ -165,9 +205,14 @@ class Emulator:
     def cut_power_after(self, operations: int | None) -> None:
         """Lets so many word writes and page erases complete, and tears the next by a power cut.
 
-        `powered` then stays false until a replug. None calls off a cut that has not come.
+        The chip then stands still, and `powered` is false, until a replug. A cut that has not
+        come outlasts resets and replugs; None calls it off.
         """
         self.machine.ask("cut-power", -1 if operations is None else operations)
+
+    def flash_operations(self) -> int:
+        """How many word writes and page erases the firmware has completed, in all of flash."""
+        return int.from_bytes(self.machine.ask("flash-operations").data, "little")
 
     def set_vbus(self, present: bool) -> None:
         """Pulls or plugs the USB cable of a board that has another supply."""
@@ -204,6 +249,12 @@ class Emulator:
     def read_register(self, address: int) -> int:
         """Reads one word as the processor would."""
         return int.from_bytes(self.machine.ask("read-register", address).data, "little")
+
+    def _require_debug_port(self) -> None:
+        if not self.debug_port_is_open():
+            raise EmulatorError(
+                "The chip is locked, or its firmware has not opened the debug port."
+            )
 
     def _handle(self, name: str, event: Message) -> None:
         match name, event.data:

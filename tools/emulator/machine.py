@@ -23,6 +23,9 @@ from tools.emulator import renode
 MODELS = ROOT / "rigs/emulator"
 # Wall time. Only a hung emulator comes near it, however busy the machine is.
 PATIENCE_S = 120
+# When an exception's frame does not fit on the stack, Renode rewrites a frame on the process stack.
+# That pointer is undefined after a reset, so it starts here, in plain memory, and not in the code.
+SPARE_STACK = 0xF_FF00
 
 
 class EmulatorError(ToolError):
@@ -89,7 +92,7 @@ class Machine:
                 stack.callback(self._kill)
                 self._link = stack.enter_context(self._accept(listener))
             # It holds the key's secrets, and a killed process would leave the folder behind.
-            (self._folder / "store.bin").unlink()
+            (self._folder / "flash.bin").unlink()
             self._resources = stack.pop_all()
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
@@ -140,11 +143,11 @@ class Machine:
             "machine LoadPlatformDescription $ORIGIN/nrf52840.repl",
             "logLevel 3",
             'emulation SetGlobalQuantum "0.001"',
-            "sysbus LoadBinary $ORIGIN/code.bin 0",
+            "emulation SetGlobalAdvanceImmediately true",  # Pace.cs keeps the pace instead.
             "sysbus LoadBinary $ORIGIN/information.bin 0x10000000",
-            "store Load $ORIGIN/store.bin",
+            "flash Load $ORIGIN/flash.bin",
             "uart0 CreateFileBackend $ORIGIN/uart.txt true",
-            f'macro reset "cpu VectorTableOffset {min(image)}"',
+            f'macro reset "cpu VectorTableOffset {min(image)}; cpu OtherSP {SPARE_STACK}"',
             "runMacro $reset",
             *settings,
             f"bench Connect {port}",
@@ -153,9 +156,8 @@ class Machine:
             # Renode compiles each included file by itself, so the models go in as one.
             "models.cs": b"".join(path.read_bytes() for path in sorted(MODELS.glob("*.cs"))),
             "nrf52840.repl": (MODELS / "nrf52840.repl").read_bytes(),
-            "code.bin": _code_flash(image),
+            "flash.bin": _code_flash(image) + store,
             "information.bin": _information_pages(),
-            "store.bin": store,
             "board.resc": "\n".join([*script, ""]).encode(),
         }
         for name, contents in files.items():
