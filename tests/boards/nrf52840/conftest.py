@@ -4,6 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.boards.nrf52840.releases import Releases
 from tests.support.emulator import emulate, require_renode
 from tools.builder.build import build
 
@@ -35,3 +36,9 @@ def connect():
     """Opens clients, and closes them after the test."""
     with ExitStack() as stack:
         yield lambda key, pin=None: stack.enter_context(key.client(pin))
+
+
+@pytest.fixture(scope="session")
+def releases(tmp_path_factory):
+    require_renode()
+    return Releases(tmp_path_factory.mktemp("releases"))

@@ -5,57 +5,18 @@ tests/authenticator/power_loss cuts at every step, on a model of the flash.
 
 import pytest
 from fido2.ctap2 import LargeBlobs
-from fido2.hid import CtapHidDevice
-from fido2.hid.base import HidDescriptor
 
-from pqsk.device import UdpConnection
-from pqsk.errors import Failure
 from tests.authenticator.ctap.site import PIN, Site, Status, refused
 from tests.support import state_file
 from tests.support.emulator import emulate
-from tests.support.simulator import PATIENCE_S, Simulator
+from tests.support.power_cuts import Board, PowerCut
+from tests.support.simulator import Simulator
 from tools.builder.build import build
 
 pytestmark = pytest.mark.slow
 
 PAGE_BYTES = 4096
 ERASED_WORD = b"\xff" * 4
-
-
-class PowerCut(Exception):
-    """The board went dark before it answered."""
-
-
-class Cable(UdpConnection):
-    """Stops waiting for a reply as soon as the board has no power."""
-
-    def __init__(self, emulator):
-        super().__init__(emulator.port, timeout_s=0.1)
-        self._emulator = emulator
-
-    def read_packet(self):
-        for _ in range(10 * PATIENCE_S):
-            try:
-                return super().read_packet()
-            except Failure:
-                if not self._emulator.powered:
-                    raise PowerCut from None
-        pytest.fail("the board has power but does not answer")
-
-
-class Board:
-    """An emulator with the two methods that `Site` needs of a simulator."""
-
-    def __init__(self, emulator):
-        self.emulator = emulator
-        self.cable = Cable(emulator)
-        self.cuts = 0
-
-    def device(self):
-        return CtapHidDevice(HidDescriptor("emulator", 0, 0, 64, 64, None, None), self.cable)
-
-    def replug(self):
-        self.emulator.replug()
 
 
 def words(store):

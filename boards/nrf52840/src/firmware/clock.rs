@@ -19,11 +19,13 @@ static UPTIME: Mutex<RefCell<Uptime>> = Mutex::new(RefCell::new(Uptime::new()));
 /// 2.5 mA allowed, so that a resume never has to wait for it. So the slow clock can be divided
 /// from it, and a board needs no 32 kHz crystal.
 pub fn start() {
-    // A bootloader may have left the slow clock on, and its source cannot change while it is.
-    // The watchdog keeps it running whatever we ask, so then there is no end to wait for.
-    CLOCK.tasks_lfclkstop().write_value(1);
-    while CLOCK.lfclkstat().read().state() && !watchdog::is_running() {}
-    CLOCK.lfclksrc().write(|source| source.set_src(Lfclksrc::Synth));
+    // The slow clock's source cannot change while it is on. A bootloader may have left it so, and
+    // the watchdog never lets it stop: after an update, the RC oscillator serves until a replug.
+    if !watchdog::is_running() {
+        CLOCK.tasks_lfclkstop().write_value(1);
+        while CLOCK.lfclkstat().read().state() {}
+        CLOCK.lfclksrc().write(|source| source.set_src(Lfclksrc::Synth));
+    }
 
     CLOCK.events_hfclkstarted().write_value(0);
     CLOCK.tasks_hfclkstart().write_value(1);

@@ -1,0 +1,42 @@
+"""An owner's update key, and what they make with it by the commands of docs/updates.md."""
+
+import json
+import os
+import subprocess
+import sys
+
+from tools import ROOT
+from tools.builder.build import build
+
+
+def pqsk(*arguments, typed="", status=0):
+    """Runs the command line, and gives its result or its error."""
+    ran = subprocess.run(
+        [sys.executable, "-m", "pqsk", "--json", *map(str, arguments)],
+        env=os.environ | {"PYTHONPATH": str(ROOT / "host")},
+        input=typed,
+        capture_output=True,
+        text=True,
+    )
+    assert ran.returncode == status, ran.stderr
+    return json.loads(ran.stdout)
+
+
+class Releases:
+    """Versions 1 and 2 of the DK image, as whole flash images."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.key_sha256 = pqsk("firmware", "keygen", "-o", folder / "owner")["update_key_sha256"]
+        self.first, self.second = self.build(1), self.build(2)
+
+    def build(self, version, **options):
+        public = self.folder / "owner.pub"
+        elf = build("nrf52840dk", update_key=public, image_version=version, **options)
+        return elf.with_suffix(".bin").read_bytes()
+
+    def sign(self, flash, name, key="owner"):
+        image, update = self.folder / f"{name}.bin", self.folder / f"{name}.update"
+        image.write_bytes(flash)
+        pqsk("firmware", "sign", image, "--key", self.folder / f"{key}.key", "--output", update)
+        return update
