@@ -29,7 +29,12 @@ pub fn read(encoded: &[u8]) -> CtapResult<Value> {
 /// Checks that the decoded form of these bytes stays within the budget.
 ///
 /// Only the heads of items are read, in one pass. All other checks are left to the decoder.
-pub fn check(mut encoded: &[u8]) -> CtapResult<()> {
+pub fn check(encoded: &[u8]) -> CtapResult<()> {
+    check_within(encoded, BUDGET_BYTES)
+}
+
+/// The same for a smaller budget.
+pub fn check_within(mut encoded: &[u8], budget_bytes: usize) -> CtapResult<()> {
     let mut spent = 0;
     while let Some((major_type, argument)) = take_head(&mut encoded) {
         // Each byte or element that is announced takes at least one byte of the input.
@@ -47,7 +52,7 @@ pub fn check(mut encoded: &[u8]) -> CtapResult<()> {
             6 => ITEM_BYTES,
             _ => 0,
         };
-        if spent > BUDGET_BYTES {
+        if spent > budget_bytes {
             return Err(Ctap2StatusCode::CTAP2_ERR_REQUEST_TOO_LARGE);
         }
     }

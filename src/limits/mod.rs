@@ -46,8 +46,10 @@ pub fn check_request(request: &[u8]) -> CtapResult<()> {
 }
 
 /// The same for what follows the command byte of an update.
+///
+/// That too is copied to check its authentication. It may be longer, so it must decode to less.
 pub fn check_update(encoded: &[u8]) -> CtapResult<()> {
-    cbor::check(encoded)?;
+    cbor::check_within(encoded, 2 * MAX_UPDATE_BYTES)?;
     require(encoded.len() <= MAX_UPDATE_BYTES, Status::CTAP2_ERR_REQUEST_TOO_LARGE)
 }
 

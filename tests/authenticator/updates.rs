@@ -5,7 +5,7 @@ use pqsk::{PAGE_BYTES, Touch, Updater};
 use pqsk_testing::banks::Banks;
 use pqsk_testing::update::{COMMAND, Update, UpdateKey, Updating};
 use pqsk_testing::{Client, Key, Registration, Token, cbor, status};
-use sk_cbor::cbor_map;
+use sk_cbor::{Value, cbor_map};
 
 const OWNER: UpdateKey = UpdateKey(1);
 const STRANGER: UpdateKey = UpdateKey(2);
@@ -221,6 +221,15 @@ fn flash_that_fails_ends_the_update_and_not_the_key() {
 fn a_key_without_banks_has_no_such_command() {
     for request in [&[COMMAND][..], &[COMMAND, 0xA1, 1, 3], &[0x53]] {
         assert_eq!(Key::new(0).send(request).err(), Some(status::INVALID_COMMAND));
+    }
+}
+
+#[test]
+fn a_request_that_is_long_or_would_fill_the_heap_is_refused_undecoded() {
+    let ballast = Value::array(vec![Value::array(vec![0.into(); 32]); 9]);
+    for parameters in [cbor_map! { 4 => vec![0; PAGE_BYTES + 64] }, cbor_map! { 9 => ballast }] {
+        let refusal = at_version_5().call(COMMAND, cbor_map! { 1 => 2, 2 => parameters }).err();
+        assert_eq!(refusal, Some(status::REQUEST_TOO_LARGE));
     }
 }
 
