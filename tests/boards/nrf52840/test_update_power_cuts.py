@@ -22,6 +22,7 @@ pytestmark = pytest.mark.slow
 STATE, ACTIVE, SPARE, STORE, SWAP = 0x2000, 0x3000, 0x61000, 0xC0000, b"\xf0" * 4
 OWNER = SimpleNamespace(ask_pin=lambda: PIN, ask_touch=lambda: None)
 SWAP_LIMIT_MS = 60_000
+WATCHDOG_RUNSTATUS = 0x4001_0400
 
 
 class Desk:
@@ -62,9 +63,12 @@ class Desk:
         return key.flash_operations() - steps
 
     def recovered_version(self):
-        """After a cut: one image is whole, and nothing else is lost."""
         assert not self.emulator.powered
         self.replug()
+        return self.version()
+
+    def version(self):
+        """That of the running image, which must be whole and have lost nothing."""
         key = Key(self.board.device(), OWNER)
         image = updates.running_image(key)
         assert image.sha256 == sha256(self.images[image.version]).digest()
@@ -130,3 +134,17 @@ def test_a_cut_as_the_trial_ends_leaves_either_image(desk):
 def test_a_cut_in_the_swap_back_is_followed_by_the_old_image(desk, steps):
     desk.start(desk.on_trial, cut_after=steps % desk.revert_steps)
     assert desk.recovered_version() == 1
+
+
+def test_the_watchdog_outlasts_a_crash_on_trial_and_disturbs_neither_swap_nor_old_image(desk):
+    key = desk.emulator
+    desk.start(desk.scheduled)
+    with key.fast_forward():
+        key.sleep(12_000)
+    key.soft_reset()
+    resets = key.resets
+    with key.fast_forward():
+        key.await_enumeration(SWAP_LIMIT_MS)
+        key.sleep(35_000)
+    assert key.resets == resets and key.read_register(WATCHDOG_RUNSTATUS) == 1
+    assert desk.version() == 1
