@@ -103,36 +103,40 @@ impl Construction {
         out: &mut [u8],
         progress: Progress,
     ) -> Result<usize, Error> {
-        #[allow(unused_mut, reason = "only the research algorithms call it in place")]
-        let mut work = |scratch: &mut [u32]| self.perform(secret, job, out, scratch, progress);
-        match self {
-            Self::Pure(lattice) => S::lend_for(lattice.params, work),
+        let params = match self {
+            Self::Pure(lattice) => lattice.params,
             Self::Nested(Hybrid { post_quantum, .. })
-            | Self::Composite(Hybrid { post_quantum, .. }) => {
-                S::lend_for(post_quantum.params, work)
-            }
+            | Self::Composite(Hybrid { post_quantum, .. }) => post_quantum.params,
             #[cfg(feature = "research-small")]
-            Self::Concatenated(hybrid) => S::lend_for(hybrid.post_quantum.params, work),
+            Self::Concatenated(hybrid) => hybrid.post_quantum.params,
             #[cfg(feature = "falcon")]
-            Self::ConcatenatedFalcon(_) | Self::Falcon(_) => {
-                wiped::<{ falcon::FRAME_WORDS }, _>(move || work(&mut []))
+            Self::ConcatenatedFalcon(scheme) => {
+                let work = || job.perform(scheme, secret, out, &mut [], progress);
+                return wiped::<{ falcon::FRAME_WORDS }, _>(work);
+            }
+            #[cfg(feature = "falcon")]
+            Self::Falcon(scheme) => {
+                let work = || job.perform(scheme, secret, out, &mut [], progress);
+                return wiped::<{ falcon::FRAME_WORDS }, _>(work);
             }
             #[cfg(feature = "research-small")]
-            Self::Sphincs(_) => wiped::<{ sphincs::FRAME_WORDS }, _>(move || work(&mut [])),
+            Self::Sphincs(scheme) => {
+                let work = || job.perform(scheme, secret, out, &mut [], progress);
+                return wiped::<{ sphincs::FRAME_WORDS }, _>(work);
+            }
             #[cfg(fuzzing)]
-            Self::StandIn(_) => work(&mut []),
-        }
-    }
-
-    #[inline(always)]
-    fn perform(
-        &self,
-        secret: &[u8],
-        job: &mut Job,
-        out: &mut [u8],
-        scratch: &mut [u32],
-        progress: Progress,
-    ) -> Result<usize, Error> {
-        with_scheme!(self, scheme => job.perform(scheme, secret, out, scratch, progress))
+            Self::StandIn(scheme) => return job.perform(scheme, secret, out, &mut [], progress),
+        };
+        // Naming any other scheme here would put its frames below the scratch space, as far as the
+        // stack's static bound can tell.
+        S::lend_for(params, |scratch| match self {
+            Self::Pure(scheme) => job.perform(scheme, secret, out, scratch, progress),
+            Self::Nested(scheme) => job.perform(scheme, secret, out, scratch, progress),
+            Self::Composite(scheme) => job.perform(scheme, secret, out, scratch, progress),
+            #[cfg(feature = "research-small")]
+            Self::Concatenated(scheme) => job.perform(scheme, secret, out, scratch, progress),
+            #[cfg(any(feature = "falcon", feature = "research-small", fuzzing))]
+            _ => unreachable!(),
+        })
     }
 }

@@ -26,15 +26,9 @@ impl Combiner for Concatenation {
         out: &mut [u8],
         progress: Progress,
     ) -> Result<usize, Error> {
-        let mut end = 0;
-        for half in [classical as &mut dyn SigningKey, post_quantum] {
-            let (length, body) = out[end..].split_at_mut(LENGTH_BYTES);
-            let len = half.sign(message, hedge, body, progress)?;
-            let len = u16::try_from(len).map_err(|_| Error::BufferTooSmall)?;
-            length.copy_from_slice(&len.to_be_bytes());
-            end += LENGTH_BYTES + usize::from(len);
-        }
-        Ok(end)
+        let first = write_half(out, |body| classical.sign(message, hedge, body, progress))?;
+        let rest = &mut out[first..];
+        Ok(first + write_half(rest, |body| post_quantum.sign(message, hedge, body, progress))?)
     }
 
     fn verify(
@@ -49,6 +43,17 @@ impl Combiner for Concatenation {
         classical.check(message, first)?;
         post_quantum.check(message, second)
     }
+}
+
+/// Writes a signature after its length, and returns the bytes that both take.
+fn write_half(
+    out: &mut [u8],
+    sign: impl FnOnce(&mut [u8]) -> Result<usize, Error>,
+) -> Result<usize, Error> {
+    let (length, body) = out.split_at_mut(LENGTH_BYTES);
+    let len = u16::try_from(sign(body)?).map_err(|_| Error::BufferTooSmall)?;
+    length.copy_from_slice(&len.to_be_bytes());
+    Ok(LENGTH_BYTES + usize::from(len))
 }
 
 fn split_half(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
