@@ -94,7 +94,7 @@ def llvm_program(name: str) -> Path:
     return path
 
 
-def _reproducible_flags() -> dict[str, str]:
+def _chip_flags() -> dict[str, str]:
     """Replaces the user's compiler flags with ones that keep this machine's paths out."""
     # Where several prefixes match, rustc takes the last.
     prefixes = {
@@ -105,6 +105,8 @@ def _reproducible_flags() -> dict[str, str]:
     }
     ordered = sorted(prefixes.items(), key=lambda prefix: len(prefix[0].parts))
     flags = [f"--remap-path-prefix={path}={name}" for path, name in ordered]
+    # The stack's bound needs these records, which stay out of flash, to tell pointers from numbers.
+    flags.append("-Clink-arg=--emit-relocs")
     return {"CARGO_ENCODED_RUSTFLAGS": "\x1f".join(flags)}
 
 
@@ -129,7 +131,7 @@ def compile_for_chip(package: str, features: Sequence[str], *, small: bool = Fal
     arguments, environment = chip_options()
     if small:
         arguments = [*arguments, '--config=profile.firmware.package.pqsk-dilithium.opt-level="s"']
-    environment |= _reproducible_flags()
+    environment |= _chip_flags()
     return _compile(package, features, ["--profile", "firmware", *arguments], environment)
 
 
