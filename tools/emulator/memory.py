@@ -26,6 +26,7 @@ from tools import plain_errors
 from tools.builder import image
 from tools.builder.boards import PROFILES, RAM_START
 from tools.builder.build import build
+from tools.builder.stack import bound
 from tools.emulator.board import Emulator
 from tools.emulator.machine import EmulatorError
 
@@ -45,6 +46,8 @@ class Usage:
     statics: int
     """The heap is among them."""
     stack: int
+    stack_bound: int
+    """What no path can exceed, from the machine code."""
     stack_peak: int
     heap_peak: int
     heap_reach: int
@@ -69,6 +72,7 @@ def measure(key: Emulator, elf: Path) -> Usage:
         flash=sum(map(len, image.flash_contents(elf).values())),
         statics=symbols["__euninit"] - symbols["__sdata"],
         stack=len(stack),
+        stack_bound=bound.measure(elf).bytes,
         stack_peak=len(stack.lstrip(STACK_PAINT)),
         heap_peak=heap_peak,
         heap_reach=heap_reach,
@@ -154,12 +158,13 @@ def main() -> None:
         Emulator(image.flash_contents(elf), Path(folder, "store"), mips=MIPS) as key,
     ):
         usage = measure(key, elf)
-    print(f"{elf.name}, in bytes; peaks are emulated")
+    print(f"{elf.name}, in bytes; peaks are emulated, and the bound is static")
     for label, value in {
         "Flash": usage.flash,
         "RAM": usage.stack + usage.statics,
         "  Statics, with the heap": usage.statics,
         "  Stack": usage.stack,
+        "Stack bound": usage.stack_bound,
         "Stack peak": usage.stack_peak,
         "Heap peak": usage.heap_peak,
         "Heap peak with gaps": usage.heap_reach,

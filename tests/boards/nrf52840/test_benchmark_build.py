@@ -11,7 +11,6 @@ from pqsk import vendor
 from pqsk.cli.terminal import Terminal
 from pqsk.errors import Failure
 from pqsk.key import Key
-from tests.boards.nrf52840.test_memory import INTERRUPT_STACK_BYTES
 from tests.support.emulator import at_speed, require_renode, status_of
 from tests.support.simulator import Simulator
 from tools import counter
@@ -45,7 +44,7 @@ def two_cases(monkeypatch):
 
 def test_the_largest_requests_fit_less_than_53_kb(key, elf):
     usage = memory.measure(key, elf)
-    assert 15_000 < usage.stack_peak <= usage.stack - INTERRUPT_STACK_BYTES
+    assert 15_000 < usage.stack_peak <= usage.stack_bound <= usage.stack
     assert usage.stack + usage.statics < 53_000
 
 

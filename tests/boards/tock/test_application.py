@@ -16,9 +16,9 @@ from tests.boards.tock.kernel import STORAGE, Kernel
 from tests.boards.tock.key import TockKey
 from tools.builder import tock
 from tools.builder.build import build
+from tools.builder.stack import bound
 from tools.emulator.memory import use_signing_keys
 
-STACK_MARGIN_BYTES = 1024
 LARGEST_ALGORITHMS = (-50, -70065, -70087)
 EVERY_EXTENSION = {"hmac-secret": True, "credProtect": 2, "credBlob": bytes(32)}
 
@@ -48,8 +48,10 @@ def make_largest_requests(key, site, algorithms):
 
     stack, heap = key.peaks()
     used = key.symbol("_data_in_flash") - tock.APP_ADDRESS
-    print(f"\nRAM {key.kernel.ram_bytes}, stack peak {stack}, heap peak {heap}, flash {used}")
-    assert stack + STACK_MARGIN_BYTES <= key.symbol("_stack_top") - key.symbol("_sram_origin")
+    most = bound.measure(key.tbf.with_suffix(".elf"))
+    print(f"\nRAM {key.kernel.ram_bytes}, flash {used}, heap peak {heap}")
+    print(f"Stack reserved {most.reserved}, bound {most.bytes}, peak {stack}")
+    assert stack <= most.bytes <= most.reserved
 
 
 def test_every_algorithm_works_in_64_kb(key):
