@@ -9,12 +9,12 @@ use pqsk_dilithium::{FAST_SCRATCH_WORDS, TINY_SCRATCH_WORDS};
 #[path = "chip/src/layout.rs"]
 mod layout;
 
+include!("../stack_reserve.rs");
+
 /// The heap and every other static.
 const STATIC_BYTES: usize = 33_024;
 /// The stack beside the signer's scratch space: the deepest command's frames, and an interrupt's.
 const FRAME_BYTES: usize = 11_264;
-/// Ed25519 takes as much stack as this much scratch space would. SPHINCS+ and P-256 take less.
-const ED25519_BYTES: usize = 7_680;
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
@@ -36,9 +36,9 @@ fn main() {
         // Falcon takes more than any profile does.
         144 * 1024 - STATIC_BYTES
     } else if feature("FAST") {
-        stack_around(FAST_SCRATCH_WORDS)
+        stack_around(FRAME_BYTES, FAST_SCRATCH_WORDS)
     } else if feature("TINY") {
-        stack_around(TINY_SCRATCH_WORDS)
+        stack_around(FRAME_BYTES, TINY_SCRATCH_WORDS)
     } else {
         64 * 1024 - STATIC_BYTES
     };
@@ -74,9 +74,4 @@ fn room_for_updates() -> String {
          _stext = ALIGN(ADDR(.manifest) + SIZEOF(.manifest), ALIGNOF(.text));",
         layout::ACTIVE_BANK
     )
-}
-
-/// The bytes of stack for a signer with this scratch space, aligned as a stack must be.
-fn stack_around(scratch_words: usize) -> usize {
-    (FRAME_BYTES + ED25519_BYTES.max(4 * scratch_words)).next_multiple_of(8)
 }
