@@ -6,8 +6,10 @@ from pathlib import Path
 from tools import BUILD, ToolError
 from tools.builder import image, rust, tock, updates
 from tools.builder.boards import BOARDS, PROFILES, Form
+from tools.builder.stack import bound
 
 UNATTENDED_SUFFIX = "-INSECURE-BENCHMARK"
+_FILE_TYPES = ("bin", "elf", "hex", "tab", "tbf")
 
 
 def build(
@@ -28,6 +30,7 @@ def build(
     assembly, and `debug` keeps the simulator's assertions. Files are called `name`, by default
     the board's name with a suffix for each option; an unattended build always has its suffix.
     With `update_key`, the image has a bootloader and takes the updates that this key signs.
+    An image for a real board is refused if its stack could overflow.
     """
     entry = BOARDS[board]
     if profile not in PROFILES:
@@ -58,8 +61,16 @@ def build(
     BUILD.mkdir(exist_ok=True)
     elf = BUILD / f"{name}.elf"
     shutil.copyfile(linked, elf)
-    if trusted:
-        updates.complete(elf, board, image_version, trusted)
+    try:
+        if entry.is_hardware:
+            bound.check(elf)
+        if trusted:
+            updates.complete(elf, board, image_version, trusted)
+    except ToolError:
+        # An earlier build's files too, which could be flashed in the belief that they are this one.
+        for file_type in _FILE_TYPES:
+            elf.with_suffix(f".{file_type}").unlink(missing_ok=True)
+        raise
     if entry.form is Form.TOCK:
         return tock.package(elf)
     if entry.form is Form.SELF_CONTAINED:

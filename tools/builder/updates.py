@@ -9,6 +9,7 @@ from pqsk import firmware
 from pqsk.errors import Failure
 from tools import ToolError
 from tools.builder import image, rust
+from tools.builder.stack import bound
 
 
 def read_key(path: Path) -> bytes:
@@ -22,7 +23,9 @@ def read_key(path: Path) -> bytes:
 @cache
 def bootloader() -> bytes:
     """Builds the bootloader."""
-    return image.flash_contents(rust.compile_for_chip("pqsk-bootloader", []))[0]
+    elf = rust.compile_for_chip("pqsk-bootloader", [])
+    bound.check(elf)
+    return image.flash_contents(elf)[0]
 
 
 def complete(elf: Path, board: str, version: int, update_key: bytes) -> None:

@@ -24,7 +24,7 @@ def link(tmp_path):
     compiler, linker = map(rust.llvm_program, ("llc", "rust-lld"))
 
     def link(text, *, handlers="0", reserve=4096, tock=False, relocations=True):
-        vectors = ".text" if tock else VECTORS.format(handlers)
+        vectors = ".data; .word _stack_top; .text" if tock else VECTORS.format(handlers)
         lines = f"{PRELUDE}{vectors}\n.global main; function main\n{text}".splitlines()
         escaped = (line.replace("\\", "\\5c").replace('"', "\\22") for line in lines)
         module = "".join(f'module asm "{line}"\n' for line in escaped)
