@@ -150,9 +150,10 @@ def main() -> None:
     parser = ArgumentParser(prog="python -m tools.emulator.memory", description=__doc__)
     parser.add_argument("--profile", choices=PROFILES, default="lean")
     parser.add_argument("--research", action="store_true", help="with the research algorithms")
+    parser.add_argument("--update-key", type=Path, metavar="NAME.pub", help="with signed updates")
     chosen = parser.parse_args()
 
-    elf = build("nrf52840dk", chosen.profile, chosen.research)
+    elf = build("nrf52840dk", chosen.profile, chosen.research, update_key=chosen.update_key)
     with (
         tempfile.TemporaryDirectory(prefix="pqsk-") as folder,
         Emulator(image.flash_contents(elf), Path(folder, "store"), mips=MIPS) as key,
