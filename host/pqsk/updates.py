@@ -94,10 +94,10 @@ def _explained(update: Update) -> Iterator[None]:
     size = f"its image has {len(update.image)} bytes, but was signed with {update.length}"
     damage = "is cut short" if len(update.image) < update.length else "has been added to"
     reasons: dict[int, str] = {
-        ERR.INVALID_CREDENTIAL: "it was signed by another update key than the one that it trusts",
+        ERR.INVALID_CREDENTIAL: "it was signed by another update key than the one in use",
         ERR.INTEGRITY_FAILURE: "the file has been changed since it was signed",
         ERR.UNSUPPORTED_OPTION: f"it is for another board, {update.board}",
-        ERR.NOT_ALLOWED: f"its version, {update.version}, is lower than the one that it runs",
+        ERR.NOT_ALLOWED: f"its version, {update.version}, is lower than the running one",
         ERR.INVALID_LENGTH: f"the file {damage}: {size}",
         ERR.LIMIT_EXCEEDED: f"an image of {update.length} bytes does not fit its flash",
         ERR.INVALID_SEQ: "a restart or another program's update came in between. Try again",
