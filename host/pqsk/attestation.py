@@ -19,7 +19,7 @@ from fido2.cose import ES256, CoseKey
 from fido2.webauthn import AttestedCredentialData, AuthenticatorData
 
 from pqsk.cose import ALG
-from pqsk.errors import Exit, Failure
+from pqsk.errors import bad_input
 from pqsk.key_files import load_certificates, load_private_key
 
 MAX_CERTIFICATE_BYTES = 1023
@@ -76,10 +76,10 @@ class Identity:
         """
         key = load_private_key(key_file, ask_password)
         if not isinstance(key, ec.EllipticCurvePrivateKey) or key.curve.name != "secp256r1":
-            raise _refusal(f"the key in {key_file} is not an ECDSA key on P-256 (prime256v1)")
+            raise bad_input(f"the key in {key_file} is not an ECDSA key on P-256 (prime256v1)")
         found = [cls(key, each) for each in load_certificates(certificate_file)]
         if not (matching := [each for each in found if each._certifies_key()]):
-            raise _refusal(f"no certificate in {certificate_file} is for the key in {key_file}")
+            raise bad_input(f"no certificate in {certificate_file} is for the key in {key_file}")
         return max(
             matching,
             key=lambda each: (
@@ -101,7 +101,7 @@ class Identity:
     def check(self, aaguid: bytes) -> None:
         """Refuses what would not fit the key, or what sites would refuse."""
         if problem := self._date_problem() or self._content_problem(aaguid):
-            raise _refusal(problem)
+            raise bad_input(problem)
 
     def _certifies_key(self) -> bool:
         try:
@@ -145,7 +145,3 @@ class Identity:
         signature = self.key.sign(data + client_data_hash, ec.ECDSA(hashes.SHA256()))
         statement = {"alg": ES256.ALGORITHM, "sig": signature, "x5c": [self.certificate_der]}
         PackedAttestation().verify(statement, data, client_data_hash)
-
-
-def _refusal(message: str) -> Failure:
-    return Failure(message, Exit.BAD_INPUT)

@@ -27,6 +27,11 @@ class Failure(Exception):
         self.status = status
 
 
+def bad_input(message: str) -> Failure:
+    """A failure that an argument or a file is to blame for."""
+    return Failure(message, Exit.BAD_INPUT)
+
+
 _SET_A_PIN = "the key has no PIN, and this needs one. Set one with `pqsk pin set`"
 _NO_TOUCH = "the key was not touched in time. Try again, and touch it while it blinks"
 _MALFORMED = "the key could not read the request. Update the pqsk tools and its firmware"

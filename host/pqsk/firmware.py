@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, mldsa
@@ -17,19 +17,19 @@ from cryptography.hazmat.primitives.serialization import (
 )
 
 from pqsk import key_files
-from pqsk.errors import Exit, Failure
+from pqsk.errors import bad_input
+from pqsk.schemes import ML_DSA_65
 
 IMAGE_START = 0x3000
 """Where the part of a flash image that an update replaces begins. Before it lies the bootloader."""
-MAX_VERSION = 2**32 - 1
 
 _MANIFEST_OFFSET = 256
 _MANIFEST_MAGIC, _HEADER_MAGIC = b"pqsk-fw1", b"pqsk-up1"
 # Magic, board, version and length; then the update key, or the digests of image and signer.
-_MANIFEST = struct.Struct("<8s16sII2016s")
+_MANIFEST = struct.Struct(f"<8s16sII{64 + ML_DSA_65.key_bytes}s")
 _HEADER = struct.Struct("<8s16sII32s32s")
 _LABEL = b"pqsk firmware update, version 1."
-_LONGEST_SIGNATURE = 72 + 3309
+_LONGEST_SIGNATURE = 72 + ML_DSA_65.signature_bytes
 _FLASH_BYTES = 1 << 20
 
 
@@ -46,14 +46,7 @@ class UpdateKey:
 
     @classmethod
     def load(cls, path: Path, ask_password: Callable[[], str]) -> Self:
-        for first, second in _either_order(key_files.load_private_keys(path, ask_password)):
-            if (
-                isinstance(first, ec.EllipticCurvePrivateKey)
-                and isinstance(first.curve, ec.SECP256R1)
-                and isinstance(second, mldsa.MLDSA65PrivateKey)
-            ):
-                return cls(first, second)
-        raise _not_an_update_key(path)
+        return cls(*_halves(path, key_files.load_private_keys(path, ask_password)))
 
     def private_pem(self) -> bytes:
         return b"".join(
@@ -79,14 +72,7 @@ class UpdateKey:
 
 def load_public_key(path: Path) -> bytes:
     """The public half of an update key, as an image holds it."""
-    for first, second in _either_order(key_files.load_public_keys(path)):
-        if (
-            isinstance(first, ec.EllipticCurvePublicKey)
-            and isinstance(first.curve, ec.SECP256R1)
-            and isinstance(second, mldsa.MLDSA65PublicKey)
-        ):
-            return _join(first, second)
-    raise _not_an_update_key(path)
+    return _join(*_halves(path, key_files.load_public_keys(path)))
 
 
 @dataclass(frozen=True)
@@ -116,16 +102,16 @@ def load_image(path: Path) -> tuple[bytes, Manifest]:
     """What an update needs from a whole flash image, as deploy.py writes it."""
     contents = _read(path)
     if contents.startswith(_HEADER_MAGIC):
-        raise _refusal(f"{path} is signed already. Install it with `pqsk update`")
+        raise bad_input(f"{path} is signed already. Install it with `pqsk update`")
     image = contents[IMAGE_START:]
     if not (manifest := Manifest.of(image)):
-        raise _refusal(
+        raise bad_input(
             f"{path} is not a .bin file that takes updates. Build build/nrf52840dk.bin with "
             "`./deploy.py --board=nrf52840dk --update-key NAME.pub --image-version N --build-only`"
         )
     if manifest.length != len(image):
         stated = IMAGE_START + manifest.length
-        raise _refusal(f"{path} has {len(contents)} bytes, but was built with {stated}")
+        raise bad_input(f"{path} has {len(contents)} bytes, but was built with {stated}")
     return image, manifest
 
 
@@ -148,13 +134,13 @@ class Update:
     def load(cls, path: Path) -> Self:
         contents = _read(path)
         if not contents.startswith(_HEADER_MAGIC):
-            raise _refusal(f"{path} is not a signed update. Make one with `pqsk firmware sign`")
+            raise bad_input(f"{path} is not a signed update. Make one with `pqsk firmware sign`")
         start = _HEADER.size + 2
         end = start + int.from_bytes(contents[_HEADER.size : start], "little")
         if end - start > _LONGEST_SIGNATURE:
-            raise _refusal(f"{path} has been changed: no signature is as long as it says")
+            raise bad_input(f"{path} has been changed: no signature is as long as it says")
         if len(contents) <= end:
-            raise _refusal(f"{path} is cut short: it ends before its image begins")
+            raise bad_input(f"{path} is cut short: it ends before its image begins")
         return cls(contents[: _HEADER.size], contents[start:end], contents[end:])
 
     def encode(self) -> bytes:
@@ -179,13 +165,13 @@ class Update:
         return bytes(_HEADER.unpack(self.header)[4])
 
 
-def _either_order(keys: Sequence[object]) -> list[Sequence[object]]:
-    """Nothing unless there are two, since a third would leave open which ones are meant."""
-    return [keys, keys[::-1]] if len(keys) == 2 else []
-
-
-def _not_an_update_key(path: Path) -> Failure:
-    return _refusal(
+def _halves(path: Path, keys: Sequence[object]) -> tuple[Any, Any]:
+    """The P-256 key and the ML-DSA-65 one, which must be all that a file holds, in either order."""
+    for first, second in [keys, keys[::-1]] if len(keys) == 2 else []:
+        is_p256 = isinstance(getattr(first, "curve", None), ec.SECP256R1)
+        if is_p256 and isinstance(second, mldsa.MLDSA65PrivateKey | mldsa.MLDSA65PublicKey):
+            return first, second
+    raise bad_input(
         f"{path} is not an update key, which is one P-256 and one ML-DSA-65 key in PEM. "
         "`pqsk firmware keygen` makes one"
     )
@@ -203,9 +189,5 @@ def _name(padded: bytes) -> str:
 def _read(path: Path) -> bytes:
     contents = key_files.read_at_most(path, _FLASH_BYTES + 1)
     if len(contents) > _FLASH_BYTES:
-        raise _refusal(f"{path} is larger than the chip's flash, so it is no image")
+        raise bad_input(f"{path} is larger than the chip's flash, so it is no image")
     return contents
-
-
-def _refusal(message: str) -> Failure:
-    return Failure(message, Exit.BAD_INPUT)

@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.types import PrivateKeyTypes, PublicKeyTypes
 from cryptography.hazmat.primitives.serialization import pkcs7
 
-from pqsk.errors import Exit, Failure
+from pqsk.errors import bad_input
 
 _MAX_FILE_BYTES = 1 << 20
 # A body holds no further boundary, so that a block without an end does not swallow the next.
@@ -30,7 +30,7 @@ def load_private_key(path: Path, ask_password: Callable[[], str]) -> PrivateKeyT
     """The one key in a file, which may hold it more than once, as joined bundles do."""
     keys = load_private_keys(path, ask_password)
     if any(key.public_key() != keys[0].public_key() for key in keys):
-        raise _refusal(f"{path} holds several private keys. Keep only the one to be used")
+        raise bad_input(f"{path} holds several private keys. Keep only the one to be used")
     return keys[0]
 
 
@@ -39,7 +39,7 @@ def load_private_keys(path: Path, ask_password: Callable[[], str]) -> list[Priva
     ask_once = cache(ask_password)
     if keys := [_private_key(each, path, ask_once) for each in _objects(path, "PRIVATE KEY")]:
         return keys
-    raise _refusal(f"{path} holds no private key in PEM or DER")
+    raise bad_input(f"{path} holds no private key in PEM or DER")
 
 
 def load_public_keys(path: Path) -> list[PublicKeyTypes]:
@@ -47,7 +47,7 @@ def load_public_keys(path: Path) -> list[PublicKeyTypes]:
     with suppress(ValueError, UnsupportedAlgorithm):
         if keys := [serialization.load_pem_public_key(it) for it in _objects(path, "PUBLIC KEY")]:
             return keys
-    raise _refusal(f"{path} is damaged, or holds no public key in PEM")
+    raise bad_input(f"{path} is damaged, or holds no public key in PEM")
 
 
 def load_certificates(path: Path) -> list[x509.Certificate]:
@@ -56,11 +56,11 @@ def load_certificates(path: Path) -> list[x509.Certificate]:
         encoded = _objects(path, "CERTIFICATE", "PKCS7")
         certificates = [certificate for each in encoded for certificate in _certificates(each)]
     except (ValueError, UnsupportedAlgorithm, x509.InvalidVersion):
-        raise _refusal(
+        raise bad_input(
             f"{path} is damaged, or holds no readable certificate in PEM or DER"
         ) from None
     if not certificates:
-        raise _refusal(f"{path} holds no certificate in PEM or DER")
+        raise bad_input(f"{path} holds no certificate in PEM or DER")
     return certificates
 
 
@@ -70,11 +70,7 @@ def read_at_most(path: Path, limit: int) -> bytes:
         with path.open("rb") as file:
             return file.read(limit)
     except OSError as error:
-        raise _refusal(f"cannot read {path}: {error.strerror}") from None
-
-
-def _refusal(message: str) -> Failure:
-    return Failure(message, Exit.BAD_INPUT)
+        raise bad_input(f"cannot read {path}: {error.strerror}") from None
 
 
 def _private_key(encoded: bytes, path: Path, ask_password: Callable[[], str]) -> PrivateKeyTypes:
@@ -85,11 +81,11 @@ def _private_key(encoded: bytes, path: Path, ask_password: Callable[[], str]) ->
     except TypeError:
         password = ask_password().encode()
     except (ValueError, UnsupportedAlgorithm):
-        raise _refusal(f"{path} holds no readable private key in PEM or DER") from None
+        raise bad_input(f"{path} holds no readable private key in PEM or DER") from None
     try:
         return load(encoded, password)
     except (TypeError, ValueError, UnsupportedAlgorithm):
-        raise _refusal(f"that password does not open {path}") from None
+        raise bad_input(f"that password does not open {path}") from None
 
 
 def _certificates(encoded: bytes) -> list[x509.Certificate]:
@@ -107,9 +103,9 @@ def _objects(path: Path, *kinds: str) -> list[bytes]:
     """The file's distinct PEM blocks of these kinds, tidied; or else all of it, as DER."""
     content = read_at_most(path, _MAX_FILE_BYTES + 1)
     if _PKCS12_START.match(content):
-        raise _refusal(f"{path} is PKCS #12. Convert it with `openssl pkcs12 -in FILE -out PEM`")
+        raise bad_input(f"{path} is PKCS #12. Convert it with `openssl pkcs12 -in FILE -out PEM`")
     if len(content) > _MAX_FILE_BYTES:
-        raise _refusal(f"{path} is too large to be a key or a certificate")
+        raise bad_input(f"{path} is too large to be a key or a certificate")
     # PEM is ASCII, so without the other bytes it reads the same from UTF-8 and UTF-16.
     text = content.replace(b"\0", b"").decode("ascii", errors="ignore")
     if blocks := [(label.upper(), body) for label, body in _PEM_BLOCK.findall(text)]:

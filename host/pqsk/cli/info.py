@@ -23,13 +23,9 @@ def run(arguments: Namespace, terminal: Terminal) -> None:
         image = running_image(key)
     fingerprint = _hex(status.certificate_sha256) if status else None
     release = ".".join(map(str, info.firmware_version.to_bytes(3))) if status else None
-    version, digest, update_key = None, None, None
-    if image:
-        version, digest, update_key = (
-            image.version,
-            image.sha256.hex(),
-            _hex(image.update_key_sha256),
-        )
+    version = image.version if image else None
+    digest = image.sha256.hex() if image else None
+    update_key = _hex(image.update_key_sha256) if image else None
     terminal.data(
         {
             "device": address_of(descriptor),
