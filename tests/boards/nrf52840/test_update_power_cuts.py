@@ -6,21 +6,20 @@ tests/authenticator/power_loss cuts at every step, on a model of the flash.
 import struct
 from dataclasses import replace
 from hashlib import sha256
-from types import SimpleNamespace
 
 import pytest
 
 from pqsk import firmware, updates
 from pqsk.algorithms import find
 from pqsk.key import Key
-from tests.authenticator.ctap.site import PIN, Site
+from tests.authenticator.ctap.site import Site
+from tests.authenticator.signing.owner import Owner
 from tests.support.power_cuts import Board, PowerCut
 
 pytestmark = pytest.mark.slow
 
 # docs/protocol.md
 STATE, ACTIVE, SPARE, STORE, SWAP = 0x2000, 0x3000, 0x61000, 0xC0000, b"\xf0" * 4
-OWNER = SimpleNamespace(ask_pin=lambda: PIN, ask_touch=lambda: None)
 SWAP_LIMIT_MS = 60_000
 WATCHDOG_RUNSTATUS = 0x4001_0400
 
@@ -69,7 +68,7 @@ class Desk:
 
     def version(self):
         """That of the running image, which must be whole and have lost nothing."""
-        key = Key(self.board.device(), OWNER)
+        key = Key(self.board.device(), Owner())
         image = updates.running_image(key)
         assert image.sha256 == sha256(self.images[image.version]).digest()
         self.site.ctap = key.ctap
@@ -102,7 +101,7 @@ def two_pages(releases):
 @pytest.mark.parametrize("steps", [0, 1, 1024, 1025, 1600, 2050, 2051, 2052])
 def test_a_cut_in_the_transfer_leaves_the_old_image(desk, two_pages, steps):
     desk.start(desk.idle)
-    key = Key(desk.board.device(), OWNER)
+    key = Key(desk.board.device(), Owner())
     updates.begin(key, two_pages)
     desk.emulator.cut_power_after(steps)
     with pytest.raises(PowerCut):
@@ -125,7 +124,7 @@ def test_a_cut_at_the_last_note_of_the_swap_leaves_either_image(desk):
 def test_a_cut_as_the_trial_ends_leaves_either_image(desk):
     desk.start(desk.scheduled, cut_after=desk.swap_steps)
     with pytest.raises(PowerCut):
-        Key(desk.board.device(), OWNER)
+        Key(desk.board.device(), Owner())
     assert desk.recovered_version() in (1, 2)
 
 
